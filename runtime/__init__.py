@@ -1,0 +1,1 @@
+"""What `./veto` does before VETO itself can be imported. Standard library only."""

@@ -1,0 +1,16 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="veto_bringup",
+    version="0.1.0",
+    packages=find_packages(exclude=["test"]),
+    package_data={"veto_bringup": ["py.typed", "worlds/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/veto_bringup"]),
+        ("share/veto_bringup", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+    entry_points={
+        "console_scripts": ["veto = veto_bringup.cli.main:main"],
+    },
+)

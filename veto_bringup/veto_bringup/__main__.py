@@ -1,0 +1,5 @@
+import sys
+
+from veto_bringup.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The `veto` command: one module a subcommand."""

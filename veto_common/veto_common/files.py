@@ -1,0 +1,60 @@
+"""Reading files as people save them, and writing files whole or not at all."""
+
+import codecs
+import os
+import secrets
+from pathlib import Path
+
+from veto_common.errors import InputError
+
+MEGABYTE = 1_000_000
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(path, "this is a folder or a device, not a file.")
+        with path.open("rb") as file:
+            data = file.read(limit + 1) if os.fstat(file.fileno()).st_size <= limit else None
+    except FileNotFoundError:
+        raise InputError(path, "there is no such file.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(path, f"cannot be read ({_reason(error)}).") from None
+    if data is None or len(data) > limit:
+        raise InputError(path, f"the file is over the limit of {limit / MEGABYTE:g} MB.")
+    return data
+
+
+def read_text(path: Path, limit: int) -> str:
+    """Text with plain newlines, from UTF-8, UTF-16 or Windows-1252."""
+    data = read_bytes(path, limit)
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise InputError(path, "this is not a text file.")
+    return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
+
+
+def write_atomic(path: Path, data: bytes, mode: int = 0o666) -> None:
+    """Replace `path` with `data`; a crash leaves the old file or the new one."""
+    draft = path.parent / f".{path.name}.{secrets.token_hex(4)}"
+    try:
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(path, f"cannot be written ({_reason(error)}).") from None
+    finally:
+        if os.path.lexists(draft):
+            draft.unlink()
+
+
+def _reason(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error).lower()

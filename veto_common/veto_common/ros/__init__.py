@@ -1,0 +1,1 @@
+"""The parts of veto_common that need ROS."""

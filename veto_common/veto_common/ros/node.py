@@ -1,0 +1,143 @@
+"""What every VETO node has: described parameters, diagnostics, and a clean start and end."""
+
+import signal
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
+from rclpy.clock import Clock
+from rclpy.clock_type import ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.signals import SignalHandlerOptions
+from rclpy.subscription import Subscription
+from rclpy.timer import Timer
+
+from veto_common.errors import VetoError
+from veto_common.health import Health
+from veto_common.ros import topics
+
+Setting = TypeVar("Setting", str, int, float, bool)
+BAD_INPUT_EXIT = 2
+"""A node's exit status when starting it again would not help."""
+
+
+class Inbox:
+    """A subscription that is read in batches. Waking the executor for each message costs more
+    than the message does."""
+
+    def __init__(self, subscription: Subscription) -> None:
+        self._subscription = subscription
+
+    def drain(self) -> list[Any]:
+        messages: list[Any] = []
+        subscription = self._subscription
+        with subscription.handle:
+            while len(messages) < topics.FLEET_DEPTH:
+                taken = subscription.handle.take_message(subscription.msg_type, False)
+                if taken is None:
+                    break
+                messages.append(taken[0])
+        return messages
+
+
+class _NeverRun(MutuallyExclusiveCallbackGroup):
+    def can_execute(self, entity: object) -> bool:
+        return False
+
+
+class VetoNode(Node):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
+        self._inbox_group = _NeverRun()
+        self._diagnostics = self.publisher(topics.DIAGNOSTICS)
+        self.every(1.0, self._report_health)
+
+    def health(self) -> Health:
+        """What this node reports on /diagnostics."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Let go of whatever the node holds. ROS still works at this point."""
+
+    def setting(self, name: str, default: Setting, description: str) -> Setting:
+        """Declare a read-only parameter and return its value."""
+        # Dynamic typing lets `timeout:=1` stand for 1.0.
+        about = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+        value = self.declare_parameter(name, default, about).value
+        if type(value) is int and type(default) in (float, str):
+            value = type(default)(value)
+        if type(value) is not type(default):
+            raise VetoError(f"parameter {name} must be a {type(default).__name__}, not {value!r}.")
+        return cast(Setting, value)
+
+    def list_setting(self, name: str, default: list[Setting], description: str) -> list[Setting]:
+        about = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+        return list(self.declare_parameter(name, default, about).value or [])
+
+    def publisher(self, topic: topics.Topic) -> Publisher:
+        return self.create_publisher(topic.type, topic.name, topic.qos)
+
+    def subscribe(self, topic: topics.Topic, callback: Callable[[Any], None]) -> Subscription:
+        qos = topic.reader_qos or topic.qos
+        return self.create_subscription(topic.type, topic.name, callback, qos)
+
+    def inbox(self, topic: topics.Topic) -> Inbox:
+        qos = topic.reader_qos or topic.qos
+        return Inbox(
+            self.create_subscription(
+                topic.type, topic.name, lambda _: None, qos, callback_group=self._inbox_group
+            )
+        )
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> Timer:
+        """A timer on the monotonic clock: it keeps running when simulated time pauses."""
+        return self.create_timer(period_s, callback, clock=self._steady_clock)
+
+    def stamp(self) -> Any:
+        """Now on the node's clock, which follows use_sim_time."""
+        return self.get_clock().now().to_msg()
+
+    def _report_health(self) -> None:
+        health = self.health()
+        status = DiagnosticStatus(
+            level=bytes([health.level]),
+            name=self.get_fully_qualified_name(),
+            message=health.message,
+            hardware_id=self.get_namespace().strip("/") or "veto",
+            values=[KeyValue(key=key, value=str(value)) for key, value in health.values.items()],
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.stamp()
+        self._diagnostics.publish(report)
+
+
+def run_node(create: Callable[[], VetoNode]) -> int:
+    """Run a node until Ctrl-C, and return the process's exit status."""
+    # Signals are only noted, so that the node ends between callbacks and can still publish.
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _frame: signals.append(received))
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    node: VetoNode | None = None
+    try:
+        node = create()
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        while not signals:
+            executor.spin_once(timeout_sec=0.2)
+    except VetoError as error:
+        print(f"veto: {error}", file=sys.stderr)
+        return BAD_INPUT_EXIT
+    finally:
+        if node is not None:
+            node.close()
+            node.destroy_node()
+        rclpy.try_shutdown()
+    return 0

@@ -1,0 +1,78 @@
+"""The QoS table: every topic's name, type and QoS, for publishers and subscribers alike."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist
+from nav_msgs.msg import OccupancyGrid, Odometry
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import BatteryState, LaserScan, PointCloud2
+from std_msgs.msg import String, UInt8MultiArray
+from tf2_msgs.msg import TFMessage
+
+from veto_msgs import msg
+
+FLEET_DEPTH = 400
+"""Room on topics that all robots share. Fast DDS keeps at most 400 samples of a topic."""
+
+
+def reliable(depth: int) -> QoSProfile:
+    return QoSProfile(depth=depth)
+
+
+def best_effort(depth: int) -> QoSProfile:
+    return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def latched(depth: int) -> QoSProfile:
+    return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    """Absolute, or relative to a robot's namespace."""
+    type: Any
+    qos: QoSProfile
+    reader_qos: QoSProfile | None = None
+    """Where readers differ from writers."""
+
+    def of(self, robot: str) -> "Topic":
+        return replace(self, name=f"/{robot}/{self.name}")
+
+
+def _sensor(name: str, message_type: Any) -> Topic:
+    # A reliable writer and a best-effort reader each match any peer (REP 2003).
+    return Topic(name, message_type, reliable(5), best_effort(5))
+
+
+TF = Topic("/tf", TFMessage, reliable(100))
+TF_STATIC = Topic("/tf_static", TFMessage, latched(1), latched(FLEET_DEPTH))
+MAP = Topic("/map", OccupancyGrid, latched(1))
+DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, reliable(1), reliable(FLEET_DEPTH))
+
+WORLD = Topic("/veto/world", msg.World, latched(1))
+LEVEL = Topic("/veto/level", msg.Level, latched(1))
+ROBOTS = Topic("/veto/robots", msg.RobotInfo, latched(1), latched(FLEET_DEPTH))
+TELEMETRY = Topic("/veto/telemetry", msg.Telemetry, best_effort(1), best_effort(FLEET_DEPTH))
+FLEET = Topic("/veto/fleet", msg.Fleet, best_effort(1), best_effort(20))
+ROSTER = Topic("/veto/roster", msg.Roster, reliable(1))
+PRESENCE = Topic("/veto/presence", msg.Presence, reliable(1), reliable(50))
+COMMANDS = Topic("/veto/commands", msg.DriveCommand, best_effort(1), best_effort(FLEET_DEPTH))
+STOP = Topic("/veto/stop", msg.Stop, reliable(FLEET_DEPTH))
+PROXIMITY = Topic("/veto/proximity", PointCloud2, reliable(1), best_effort(1))
+REQUEST_SERVICE = "/veto/request"
+
+ODOM = _sensor("odom", Odometry)
+SCAN = _sensor("scan", LaserScan)
+SONAR = _sensor("sonar", PointCloud2)
+BUMPERS = _sensor("bumpers", UInt8MultiArray)
+BATTERY = _sensor("battery", BatteryState)
+GROUND_TRUTH = _sensor("ground_truth", PoseStamped)
+ROBOT_DESCRIPTION = Topic("robot_description", String, latched(1))
+INITIAL_POSE = Topic("initialpose", PoseWithCovarianceStamped, reliable(1))
+LOCALIZATION = Topic("localization", msg.Localization, best_effort(1))
+# A lost command is replaced by the next one; a resent one would only be late.
+COMMAND = Topic("command", msg.DriveCommand, best_effort(5))
+CMD_VEL = Topic("cmd_vel", Twist, reliable(1), best_effort(1))

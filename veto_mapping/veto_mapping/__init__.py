@@ -1,0 +1,1 @@
+"""Map formats, level generation and localisation."""

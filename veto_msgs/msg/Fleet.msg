@@ -1,0 +1,2 @@
+# Everything new since the last batch, from the relay to the viewer nodes.
+RobotUpdate[] robots

@@ -1,0 +1,6 @@
+# A named pose in the map.
+string kind  # goal, home or dock
+string name
+float64 x
+float64 y
+float64 yaw  # NaN where any heading will do

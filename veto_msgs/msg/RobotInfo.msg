@@ -1,0 +1,9 @@
+# What a robot says of itself on joining. Latched on /veto/robots.
+string name
+string model
+float32 front  # the footprint's reach from base_link, m
+float32 rear
+float32 width
+float32 height
+float32 max_linear  # m/s
+float32 max_angular  # rad/s

@@ -1,0 +1,19 @@
+# A robot's pose and status: what partial subscribers get.
+string name
+float64 beacon  # the robot's own clock, s, for commands to echo
+
+float64 x  # base_link in the map
+float64 y
+float64 yaw
+bool localized  # false: the pose is odometry from the start pose
+float32 confidence  # of the localisation, 0..1
+
+float32 linear  # measured, m/s
+float32 angular  # measured, rad/s
+float32 throttle  # commanded share of the top speed, -1..1
+float32 battery  # 0..1, or NaN
+uint32 bumpers  # a bit for each pressed bumper: front ones from bit 0, rear ones from bit 16
+
+bool stopped  # the stop is latched
+string hold  # why the gate holds the robot back, as a code; empty when it does not
+string hold_detail  # the same as a sentence

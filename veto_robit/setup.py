@@ -1,0 +1,17 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="veto_robit",
+    version="0.1.0",
+    packages=find_packages(exclude=["test"]),
+    package_data={"veto_robit": ["py.typed", "models/*.yaml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/veto_robit"]),
+        ("share/veto_robit", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+    entry_points={
+        "console_scripts": ["robit = veto_robit.node:main"],
+        "veto.models": ["builtin = veto_robit.models"],
+    },
+)

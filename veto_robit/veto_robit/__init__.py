@@ -1,0 +1,1 @@
+"""The robot framework: driver interface, robot models and the safety gate."""

@@ -1,0 +1,128 @@
+"""Robot models: size, limits and sensor mounts, each defined once in a YAML file."""
+
+import math
+from dataclasses import dataclass
+from importlib import resources
+from importlib.metadata import entry_points
+from pathlib import Path
+
+from veto_common.config import Section, Value, load_yaml
+from veto_common.errors import VetoError, suggest
+from veto_common.geometry import Mount
+
+ENTRY_POINT_GROUP = "veto.models"
+"""Each entry point names a Python package whose .yaml files are models."""
+FORMAT_VERSION = 1
+MODEL_SUFFIXES = (".yaml", ".yml")
+MAX_BUMPERS = 16
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """A rectangle around base_link, whose corners may be rounded."""
+
+    front: float
+    rear: float
+    width: float
+    corner_radius: float = 0.0
+
+    @property
+    def radius(self) -> float:
+        """How far it reaches while turning on the spot."""
+        corner = self.corner_radius
+        return math.hypot(max(self.front, self.rear) - corner, self.width / 2 - corner) + corner
+
+
+@dataclass(frozen=True)
+class Limits:
+    linear: float
+    angular: float
+    linear_accel: float
+    angular_accel: float
+    linear_decel: float
+    angular_decel: float
+
+
+@dataclass(frozen=True)
+class LaserMount:
+    mount: Mount
+    flipped: bool = False
+    """Upside down: the scan runs clockwise when seen from above."""
+
+
+@dataclass(frozen=True)
+class RobotModel:
+    id: str
+    footprint: Footprint
+    height: float
+    limits: Limits
+    laser: LaserMount | None = None
+    sonars: tuple[Mount, ...] = ()
+    front_bumpers: int = 0
+    rear_bumpers: int = 0
+
+
+def model_files() -> dict[str, Path]:
+    files: dict[str, Path] = {}
+    for entry in entry_points(group=ENTRY_POINT_GROUP):
+        folder = Path(str(resources.files(entry.module)))
+        files |= {path.stem.lower(): path for path in sorted(folder.glob("*.yaml"))}
+    return files
+
+
+def load_model(name_or_path: str) -> RobotModel:
+    """A registered model by its id, or a model file by its path."""
+    if name_or_path.lower().endswith(MODEL_SUFFIXES):
+        return read_model(Path(name_or_path))
+    files = model_files()
+    if name_or_path.lower() not in files:
+        raise VetoError(f"unknown model '{name_or_path}'; {suggest(name_or_path, files)}")
+    return read_model(files[name_or_path.lower()])
+
+
+def read_model(path: Path) -> RobotModel:
+    top = load_yaml(path, "the model file").section(
+        ("version", "footprint", "height", "limits", "laser", "sonars", "bumpers")
+    )
+    top.check_version(FORMAT_VERSION)
+    bumpers = top.section("bumpers", ("front", "rear"))
+    return RobotModel(
+        id=path.stem.lower(),
+        footprint=_footprint(top["footprint"]),
+        height=top["height"].number(0.01, 5),
+        limits=_limits(top["limits"]),
+        laser=_laser(top["laser"].section(("mount", "flipped"))) if "laser" in top else None,
+        sonars=tuple(map(_mount, top["sonars"].items())) if "sonars" in top else (),
+        front_bumpers=bumpers.integer("front", 0, 0, MAX_BUMPERS),
+        rear_bumpers=bumpers.integer("rear", 0, 0, MAX_BUMPERS),
+    )
+
+
+def _footprint(value: Value) -> Footprint:
+    section = value.section(("front", "rear", "width", "corner_radius"))
+    front, rear, width = (section[key].number(0.01, 5) for key in ("front", "rear", "width"))
+    roundest = min(front, rear, width / 2)
+    return Footprint(front, rear, width, section.number("corner_radius", 0.0, 0, roundest))
+
+
+def _limits(value: Value) -> Limits:
+    section = value.section(Limits.__annotations__)
+    linear_accel = section.number("linear_accel", 0.5, 0.01, 20)
+    angular_accel = section.number("angular_accel", 1.5, 0.01, 50)
+    return Limits(
+        linear=section["linear"].number(0.01, 10),
+        angular=section["angular"].number(0.01, 20),
+        linear_accel=linear_accel,
+        angular_accel=angular_accel,
+        linear_decel=section.number("linear_decel", linear_accel, 0.01, 20),
+        angular_decel=section.number("angular_decel", angular_accel, 0.01, 50),
+    )
+
+
+def _laser(section: Section) -> LaserMount:
+    return LaserMount(_mount(section["mount"]), section.flag("flipped", False))
+
+
+def _mount(value: Value) -> Mount:
+    x, y, z, degrees = value.numbers("x", "y", "z", "yaw in degrees")
+    return Mount(x, y, z, math.radians(degrees))

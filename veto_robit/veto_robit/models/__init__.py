@@ -1,0 +1,1 @@
+"""The robot models that ship with VETO."""

@@ -1,0 +1,1 @@
+"""The ARCOS protocol and the driver for ARIA robots."""

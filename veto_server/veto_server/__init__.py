@@ -1,0 +1,1 @@
+"""The relay (roster, subscription levels, leases) and the proximity filter."""

@@ -1,0 +1,16 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="veto_sim",
+    version="0.1.0",
+    packages=find_packages(exclude=["test"]),
+    package_data={"veto_sim": ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/veto_sim"]),
+        ("share/veto_sim", ["package.xml"]),
+    ],
+    extras_require={"test": ["pytest"]},
+    entry_points={
+        "console_scripts": ["simulator = veto_sim.node:main"],
+    },
+)

@@ -1,0 +1,1 @@
+"""A simulated world and its sensors, behind emulated ARCOS firmware."""

@@ -1,0 +1,27 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>veto_teleop_vr</name>
+  <version>0.1.0</version>
+  <description>The viewer node, the operator protocol, its Python client and the WebXR client.</description>
+  <maintainer email="maintainers@veto.example">VETO maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <buildtool_depend>ament_cmake</buildtool_depend>
+  <buildtool_depend>ament_cmake_python</buildtool_depend>
+  <buildtool_depend>nodejs</buildtool_depend>
+  <buildtool_depend>npm</buildtool_depend>
+
+  <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>python3-aiohttp</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>veto_common</exec_depend>
+  <exec_depend>veto_msgs</exec_depend>
+
+  <test_depend>ament_cmake_pytest</test_depend>
+  <test_depend>python3-hypothesis</test_depend>
+
+  <export>
+    <build_type>ament_cmake</build_type>
+  </export>
+</package>

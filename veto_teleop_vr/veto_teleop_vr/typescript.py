@@ -1,0 +1,123 @@
+"""Writes the web client's protocol.ts from protocol.py.
+
+Run `./veto exec python -m veto_teleop_vr.typescript veto_teleop_vr/web/src/protocol.ts`.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import msgspec.inspect as types
+
+from veto_common.files import write_atomic
+from veto_teleop_vr import protocol
+
+HEADER = "// Generated from veto_teleop_vr/protocol.py by veto_teleop_vr.typescript. Do not edit."
+SCALARS: dict[type[types.Type], str] = {
+    types.BoolType: "boolean",
+    types.BytesType: "Uint8Array",
+    types.FloatType: "number",
+    types.IntType: "number",
+    types.NoneType: "null",
+    types.StrType: "string",
+}
+
+
+def generate() -> str:
+    sent, received = types.multi_type_info([protocol.ClientMessage, protocol.Frame])
+    assert isinstance(sent, types.UnionType)
+    events = _structs(received)
+    messages = _structs(sent)
+    lines = [
+        HEADER,
+        "",
+        f"export const VERSION = {protocol.VERSION};",
+        *(_interface(struct) for struct in (*messages, *events)),
+        f"\nexport type ClientMessage = {_type(sent)};",
+        f"export type ServerEvent = {' | '.join(_type(s) for s in events if s.tag is not None)};",
+        _encoder(messages),
+        *(_decoder(struct) for struct in events),
+        _event_decoder([struct for struct in events if struct.tag is not None]),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _structs(kind: types.Type) -> list[types.StructType]:
+    """The structs in a type, each once, parts before wholes."""
+    if isinstance(kind, types.StructType):
+        found = [*(s for field in kind.fields for s in _structs(field.type)), kind]
+    elif isinstance(kind, types.UnionType):
+        found = [struct for member in kind.types for struct in _structs(member)]
+    else:
+        found = _structs(kind.item_type) if isinstance(kind, types.ListType) else []
+    return list({struct.cls: struct for struct in found}.values())
+
+
+def _camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.title() for word in rest)
+
+
+def _type(kind: types.Type) -> str:
+    if isinstance(kind, types.StructType):
+        return kind.cls.__name__
+    if isinstance(kind, types.ListType):
+        return f"Array<{_type(kind.item_type)}>"
+    if isinstance(kind, types.UnionType):
+        return " | ".join(_type(member) for member in kind.types)
+    if isinstance(kind, types.LiteralType):
+        return " | ".join(json.dumps(value) for value in kind.values)
+    return SCALARS[type(kind)]
+
+
+def _interface(struct: types.StructType) -> str:
+    fields = [f'type: "{_type(struct)}"'] if struct.tag is not None else []
+    fields += [f"{_camel(field.name)}: {_type(field.type)}" for field in struct.fields]
+    body = "".join(f"  {field};\n" for field in fields)
+    return f"\nexport interface {_type(struct)} {{\n{body}}}"
+
+
+def _encoder(messages: list[types.StructType]) -> str:
+    cases = ""
+    for struct in messages:
+        items = [str(struct.tag), *(f"message.{_camel(field.name)}" for field in struct.fields)]
+        cases += f'    case "{_type(struct)}":\n      return [{", ".join(items)}];\n'
+    return (
+        "\nexport function packMessage(message: ClientMessage): unknown[] {\n"
+        f"  switch (message.type) {{\n{cases}  }}\n}}"
+    )
+
+
+def _unpacked(kind: types.Type, source: str) -> str:
+    item = kind.item_type if isinstance(kind, types.ListType) else None
+    if isinstance(item, types.StructType):
+        return f"({source} as unknown[][]).map(unpack{_type(item)})"
+    if isinstance(item, types.UnionType):
+        return f"({source} as unknown[][]).flatMap(unpackEvent)"
+    return f"{source} as {_type(kind)}"
+
+
+def _decoder(struct: types.StructType) -> str:
+    name, tagged = _type(struct), struct.tag is not None
+    fields = [f'type: "{name}"'] if tagged else []
+    for index, field in enumerate(struct.fields, start=int(tagged)):
+        fields.append(f"{_camel(field.name)}: {_unpacked(field.type, f'raw[{index}]')}")
+    body = "".join(f"    {field},\n" for field in fields)
+    return (
+        f"\nexport function unpack{name}(raw: unknown[]): {name} {{\n  return {{\n{body}  }};\n}}"
+    )
+
+
+def _event_decoder(events: list[types.StructType]) -> str:
+    cases = "".join(
+        f"    case {struct.tag}:\n      return [unpack{_type(struct)}(raw)];\n" for struct in events
+    )
+    return (
+        "\n/** Events of a newer server are skipped. */\n"
+        "function unpackEvent(raw: unknown[]): ServerEvent[] {\n"
+        f"  switch (raw[0]) {{\n{cases}    default:\n      return [];\n  }}\n}}"
+    )
+
+
+if __name__ == "__main__":
+    write_atomic(Path(sys.argv[1]), generate().encode())

@@ -1,0 +1,21 @@
+// Bundles the client into the folder named on the command line, with the
+// node_modules of the working directory.
+import { copyFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const esbuild = createRequire(resolve("package.json"))("esbuild");
+const source = fileURLToPath(new URL("src", import.meta.url));
+const outdir = process.argv[2];
+
+await esbuild.build({
+  entryPoints: [join(source, "main.ts"), join(source, "style.css")],
+  nodePaths: [resolve("node_modules")],
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: "es2022",
+  outdir,
+});
+copyFileSync(join(source, "index.html"), join(outdir, "index.html"));

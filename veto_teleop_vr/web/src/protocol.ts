@@ -1,0 +1,352 @@
+// Generated from veto_teleop_vr/protocol.py by veto_teleop_vr.typescript. Do not edit.
+
+export const VERSION = 1;
+
+export interface Hello {
+  type: "Hello";
+  version: number;
+  key: string;
+  name: string;
+}
+
+export interface Ack {
+  type: "Ack";
+  frame: number;
+}
+
+export interface Subscribe {
+  type: "Subscribe";
+  robot: string;
+  level: "full" | "none" | "partial";
+}
+
+export interface Take {
+  type: "Take";
+  request: number;
+  robot: string;
+}
+
+export interface Release {
+  type: "Release";
+  request: number;
+  robot: string;
+}
+
+export interface Drive {
+  type: "Drive";
+  robot: string;
+  linear: number;
+  angular: number;
+  deadman: boolean;
+  pressedAt: number;
+  beacon: number;
+}
+
+export interface Stop {
+  type: "Stop";
+  robot: string;
+}
+
+export interface ResetStop {
+  type: "ResetStop";
+  request: number;
+  robot: string;
+}
+
+export interface Welcome {
+  type: "Welcome";
+  version: number;
+  operatorId: string;
+}
+
+export interface Refused {
+  type: "Refused";
+  reason: string;
+}
+
+export interface Reply {
+  type: "Reply";
+  request: number;
+  ok: boolean;
+  reason: string;
+}
+
+export interface Robot {
+  name: string;
+  model: string;
+  front: number;
+  rear: number;
+  width: number;
+  height: number;
+  maxLinear: number;
+  maxAngular: number;
+  online: boolean;
+  driverId: string;
+  driverName: string;
+}
+
+export interface Roster {
+  type: "Roster";
+  robots: Array<Robot>;
+}
+
+export interface Place {
+  kind: string;
+  name: string;
+  x: number;
+  y: number;
+  yaw: number | null;
+}
+
+export interface Zone {
+  kind: string;
+  name: string;
+  points: Array<number>;
+}
+
+export interface World {
+  type: "World";
+  name: string;
+  level: string;
+  bounds: Array<number>;
+  places: Array<Place>;
+  zones: Array<Zone>;
+}
+
+export interface State {
+  type: "State";
+  robot: string;
+  beacon: number;
+  x: number;
+  y: number;
+  yaw: number;
+  localized: boolean;
+  confidence: number;
+  linear: number;
+  angular: number;
+  throttle: number;
+  battery: number | null;
+  bumpers: number;
+  stopped: boolean;
+  hold: string;
+  holdDetail: string;
+}
+
+export interface Laser {
+  x: number;
+  y: number;
+  z: number;
+  firstAngle: number;
+  step: number;
+  deltasCm: Array<number>;
+}
+
+export interface Readings {
+  type: "Readings";
+  robot: string;
+  x: number;
+  y: number;
+  yaw: number;
+  lasers: Array<Laser>;
+  sonar: Uint8Array;
+}
+
+export interface Proximity {
+  type: "Proximity";
+  robot: string;
+  x: number;
+  y: number;
+  walls: Uint8Array;
+  obstacles: Uint8Array;
+}
+
+export interface Frame {
+  number: number;
+  events: Array<Welcome | Refused | Reply | Roster | World | State | Readings | Proximity>;
+}
+
+export type ClientMessage = Hello | Ack | Subscribe | Take | Release | Drive | Stop | ResetStop;
+export type ServerEvent = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity;
+
+export function packMessage(message: ClientMessage): unknown[] {
+  switch (message.type) {
+    case "Hello":
+      return [0, message.version, message.key, message.name];
+    case "Ack":
+      return [1, message.frame];
+    case "Subscribe":
+      return [2, message.robot, message.level];
+    case "Take":
+      return [3, message.request, message.robot];
+    case "Release":
+      return [4, message.request, message.robot];
+    case "Drive":
+      return [5, message.robot, message.linear, message.angular, message.deadman, message.pressedAt, message.beacon];
+    case "Stop":
+      return [6, message.robot];
+    case "ResetStop":
+      return [7, message.request, message.robot];
+  }
+}
+
+export function unpackWelcome(raw: unknown[]): Welcome {
+  return {
+    type: "Welcome",
+    version: raw[1] as number,
+    operatorId: raw[2] as string,
+  };
+}
+
+export function unpackRefused(raw: unknown[]): Refused {
+  return {
+    type: "Refused",
+    reason: raw[1] as string,
+  };
+}
+
+export function unpackReply(raw: unknown[]): Reply {
+  return {
+    type: "Reply",
+    request: raw[1] as number,
+    ok: raw[2] as boolean,
+    reason: raw[3] as string,
+  };
+}
+
+export function unpackRobot(raw: unknown[]): Robot {
+  return {
+    name: raw[0] as string,
+    model: raw[1] as string,
+    front: raw[2] as number,
+    rear: raw[3] as number,
+    width: raw[4] as number,
+    height: raw[5] as number,
+    maxLinear: raw[6] as number,
+    maxAngular: raw[7] as number,
+    online: raw[8] as boolean,
+    driverId: raw[9] as string,
+    driverName: raw[10] as string,
+  };
+}
+
+export function unpackRoster(raw: unknown[]): Roster {
+  return {
+    type: "Roster",
+    robots: (raw[1] as unknown[][]).map(unpackRobot),
+  };
+}
+
+export function unpackPlace(raw: unknown[]): Place {
+  return {
+    kind: raw[0] as string,
+    name: raw[1] as string,
+    x: raw[2] as number,
+    y: raw[3] as number,
+    yaw: raw[4] as number | null,
+  };
+}
+
+export function unpackZone(raw: unknown[]): Zone {
+  return {
+    kind: raw[0] as string,
+    name: raw[1] as string,
+    points: raw[2] as Array<number>,
+  };
+}
+
+export function unpackWorld(raw: unknown[]): World {
+  return {
+    type: "World",
+    name: raw[1] as string,
+    level: raw[2] as string,
+    bounds: raw[3] as Array<number>,
+    places: (raw[4] as unknown[][]).map(unpackPlace),
+    zones: (raw[5] as unknown[][]).map(unpackZone),
+  };
+}
+
+export function unpackState(raw: unknown[]): State {
+  return {
+    type: "State",
+    robot: raw[1] as string,
+    beacon: raw[2] as number,
+    x: raw[3] as number,
+    y: raw[4] as number,
+    yaw: raw[5] as number,
+    localized: raw[6] as boolean,
+    confidence: raw[7] as number,
+    linear: raw[8] as number,
+    angular: raw[9] as number,
+    throttle: raw[10] as number,
+    battery: raw[11] as number | null,
+    bumpers: raw[12] as number,
+    stopped: raw[13] as boolean,
+    hold: raw[14] as string,
+    holdDetail: raw[15] as string,
+  };
+}
+
+export function unpackLaser(raw: unknown[]): Laser {
+  return {
+    x: raw[0] as number,
+    y: raw[1] as number,
+    z: raw[2] as number,
+    firstAngle: raw[3] as number,
+    step: raw[4] as number,
+    deltasCm: raw[5] as Array<number>,
+  };
+}
+
+export function unpackReadings(raw: unknown[]): Readings {
+  return {
+    type: "Readings",
+    robot: raw[1] as string,
+    x: raw[2] as number,
+    y: raw[3] as number,
+    yaw: raw[4] as number,
+    lasers: (raw[5] as unknown[][]).map(unpackLaser),
+    sonar: raw[6] as Uint8Array,
+  };
+}
+
+export function unpackProximity(raw: unknown[]): Proximity {
+  return {
+    type: "Proximity",
+    robot: raw[1] as string,
+    x: raw[2] as number,
+    y: raw[3] as number,
+    walls: raw[4] as Uint8Array,
+    obstacles: raw[5] as Uint8Array,
+  };
+}
+
+export function unpackFrame(raw: unknown[]): Frame {
+  return {
+    number: raw[0] as number,
+    events: (raw[1] as unknown[][]).flatMap(unpackEvent),
+  };
+}
+
+/** Events of a newer server are skipped. */
+function unpackEvent(raw: unknown[]): ServerEvent[] {
+  switch (raw[0]) {
+    case 32:
+      return [unpackWelcome(raw)];
+    case 33:
+      return [unpackRefused(raw)];
+    case 34:
+      return [unpackReply(raw)];
+    case 35:
+      return [unpackRoster(raw)];
+    case 36:
+      return [unpackWorld(raw)];
+    case 37:
+      return [unpackState(raw)];
+    case 38:
+      return [unpackReadings(raw)];
+    case 39:
+      return [unpackProximity(raw)];
+    default:
+      return [];
+  }
+}
