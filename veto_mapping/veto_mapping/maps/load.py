@@ -1,0 +1,50 @@
+"""Opening a map of any supported format."""
+
+from pathlib import Path
+
+from veto_common.errors import InputError
+from veto_mapping.maps.aria import load_aria
+from veto_mapping.maps.building import BuildingMap
+from veto_mapping.maps.nav2 import load_nav2
+
+YAML_SUFFIXES = (".yaml", ".yml")
+IMAGE_SUFFIXES = (".pgm", ".pbm", ".ppm", ".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff")
+
+
+def load_map(path: Path) -> BuildingMap:
+    """Read an ARIA .map, a Nav2 .yaml, or the only such file in a folder."""
+    try:
+        if path.is_dir():
+            path = _only_map_in(path)
+        elif not path.exists():
+            raise InputError(path, "there is no such file.")
+    except OSError as error:
+        raise InputError(path, f"cannot be read ({str(error.strerror).lower()}).") from None
+    suffix = path.suffix.lower()
+    if suffix in YAML_SUFFIXES:
+        return load_nav2(path)
+    if suffix in IMAGE_SUFFIXES:
+        beside = [path.with_suffix(other) for other in YAML_SUFFIXES]
+        wanted = next((p.name for p in beside if p.exists()), "the .yaml file that names it")
+        raise InputError(path, f"an image alone has no scale or origin; give {wanted}.")
+    try:
+        return load_aria(path)
+    except InputError as error:
+        if suffix == ".map":
+            raise
+        cause = f"{error.cause.removesuffix('.')}; a map is an ARIA .map or a Nav2 .yaml file."
+        raise InputError(path, cause, error.line) from None
+
+
+def _only_map_in(folder: Path) -> Path:
+    maps = sorted(
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in (".map", *YAML_SUFFIXES) and not path.name.startswith(".")
+    )
+    if not maps:
+        raise InputError(folder, "this folder holds no .map or .yaml file.")
+    if len(maps) > 1:
+        cause = f"this folder holds {len(maps)} maps; give one, such as {maps[0].name}."
+        raise InputError(folder, cause)
+    return maps[0]

@@ -1,0 +1,132 @@
+"""Nav2 and ROS 1 map_server maps: a YAML file and the image that it names."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, UnidentifiedImageError
+
+from veto_common.config import Section, Value, load_yaml
+from veto_common.errors import InputError
+from veto_common.files import MEGABYTE, read_bytes
+from veto_common.geometry import Pose
+from veto_mapping.maps.building import (
+    FREE,
+    MAX_CELLS,
+    MAX_EXTENT_M,
+    OCCUPIED,
+    UNKNOWN,
+    BuildingMap,
+    Grid,
+)
+
+MAX_IMAGE_BYTES = 300 * MEGABYTE
+MAX_ORIGIN_M = 1e7
+MIN_RESOLUTION_M = 0.001
+MAX_RESOLUTION_M = 2.0
+IMAGE_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "TIFF", "GIF")
+SAVED_UNKNOWN_GREY = 205
+NOTABLE_SHARE = 0.005
+
+Pixels = NDArray[np.uint8]
+
+
+def load_nav2(path: Path) -> BuildingMap:
+    document = load_yaml(path, "a Nav2 map")
+    keys = document.section(None)
+    if "image" not in keys and "robots" in keys:
+        raise document.error("this is a lab file, not a map; give the map that it names.")
+    image = keys["image"]
+    resolution = keys["resolution"].number(MIN_RESOLUTION_M, MAX_RESOLUTION_M)
+    origin = Pose(*keys["origin"].numbers("x", "y", "yaw"))
+    if max(map(abs, origin)) > MAX_ORIGIN_M:
+        raise keys["origin"].error(f"origin must be within {MAX_ORIGIN_M:g} m of zero.")
+    value_of_grey = _value_of_grey(keys)
+    grey, opaque = _read_image(image)
+    if max(grey.shape) * resolution > MAX_EXTENT_M:
+        raise keys["resolution"].error(
+            f"the map is {max(grey.shape) * resolution:.0f} m across, over the limit of "
+            f"{MAX_EXTENT_M:.0f} m; resolution is in metres per cell."
+        )
+    cells = value_of_grey[grey]
+    if opaque is not None and _mode(keys) != "raw":
+        cells[~opaque] = UNKNOWN
+    grid = Grid(np.ascontiguousarray(cells[::-1]), resolution, origin)
+    name = path.resolve().parent.name if path.stem.lower() == "map" else path.stem
+    return BuildingMap(name, grid, warnings=_unknown_as_free(keys["free_thresh"], grey, cells))
+
+
+def _mode(keys: Section) -> str:
+    return keys["mode"].choice(("trinary", "scale", "raw")) if "mode" in keys else "trinary"
+
+
+def _value_of_grey(keys: Section) -> NDArray[np.int8]:
+    negate = keys["negate"].flag()
+    occupied, free = keys["occupied_thresh"].number(0, 1), keys["free_thresh"].number(0, 1)
+    if free > occupied:
+        raise keys["free_thresh"].error("free_thresh must not be above occupied_thresh.")
+    grey = np.arange(256)
+    if _mode(keys) == "raw":
+        return np.where(grey <= OCCUPIED, grey, UNKNOWN).astype(np.int8)
+    chance = (grey if negate else 255 - grey) / 255
+    between = np.full(256, float(UNKNOWN))
+    if _mode(keys) == "scale" and occupied > free:
+        between = np.rint((chance - free) / (occupied - free) * OCCUPIED)
+    values = np.select([chance >= occupied, chance <= free], [OCCUPIED, FREE], between)
+    return values.astype(np.int8)
+
+
+def _read_image(entry: Value) -> tuple[Pixels, NDArray[np.bool_] | None]:
+    """The grey of each pixel, and whether it is opaque."""
+    path = _in_any_case(entry.path())
+    try:
+        data = read_bytes(path, MAX_IMAGE_BYTES)
+    except InputError as error:
+        raise entry.error(f"image {path}: {error.cause}") from None
+    too_large = f"image {path} is over the limit of {MAX_CELLS:,} cells."
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(data), formats=IMAGE_FORMATS)
+            if image.width * image.height > MAX_CELLS:
+                raise entry.error(too_large)
+            return _grey_and_opaque(image)
+    except Image.DecompressionBombError:
+        raise entry.error(too_large) from None
+    except UnidentifiedImageError:
+        raise entry.error(f"image {path} is not a readable PGM, PNG or BMP image.") from None
+    except (OSError, ValueError, SyntaxError, EOFError):
+        raise entry.error(f"image {path} is cut short or damaged.") from None
+
+
+def _in_any_case(path: Path) -> Path:
+    """Maps saved on Windows or macOS may name their image in another letter case."""
+    try:
+        if path.exists():
+            return path
+        matches = [p for p in path.parent.iterdir() if p.name.lower() == path.name.lower()]
+    except (OSError, ValueError):
+        return path
+    return matches[0] if len(matches) == 1 else path
+
+
+def _grey_and_opaque(image: Image.Image) -> tuple[Pixels, NDArray[np.bool_] | None]:
+    if image.mode.startswith("I"):
+        return np.rint(np.clip(np.asarray(image), 0, 65535) / 257).astype(np.uint8), None
+    if image.mode in ("1", "L") and "transparency" not in image.info:
+        return np.asarray(image.convert("L")), None
+    pixels = np.asarray(image.convert("RGBA"))
+    total = pixels[..., 0].astype(np.uint16) + pixels[..., 1] + pixels[..., 2]
+    return ((total + 1) // 3).astype(np.uint8), pixels[..., 3] == 255
+
+
+def _unknown_as_free(threshold: Value, grey: Pixels, cells: NDArray[np.int8]) -> tuple[str, ...]:
+    share = np.count_nonzero((grey == SAVED_UNKNOWN_GREY) & (cells == FREE)) / grey.size
+    if share < NOTABLE_SHARE:
+        return ()
+    cause = (
+        f"with free_thresh {threshold.text()}, the grey that marks unknown space "
+        f"({share:.0%} of this map) loads as free; write 0.196 to keep it unknown."
+    )
+    return (str(threshold.error(cause)),)
