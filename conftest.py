@@ -1,0 +1,70 @@
+"""Fixtures for the tests of every package."""
+
+import importlib.util
+import os
+import platform
+import random
+import socket
+import time
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+
+# Above the domains that people pick, and below those whose ports the kernel hands out.
+TEST_DOMAINS = range(60, 101)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Other people's maps and captures, which are not part of the project."""
+    folder = Path(os.environ.get("VETO_DATA") or Path(__file__).parent.parent / "shared" / "data")
+    if not folder.is_dir():
+        pytest.skip(f"no real data at {folder}; set VETO_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def reserve_domain():
+    """Returns (id, lock): a ROS domain that no other test uses until the lock is closed."""
+    if importlib.util.find_spec("rclpy") is None and platform.machine() != "x86_64":
+        pytest.skip(f"NOT RUN: there is no rclpy on {platform.machine()}")
+
+    def reserve():
+        for domain in random.SystemRandom().sample(TEST_DOMAINS, len(TEST_DOMAINS)):
+            lock = socket.socket(socket.AF_UNIX)
+            try:
+                lock.bind(f"\0veto-test-domain-{domain}")
+            except OSError:
+                lock.close()
+            else:
+                return domain, lock
+        raise RuntimeError("every test domain is taken")
+
+    return reserve
+
+
+@pytest.fixture
+def ros_domain(reserve_domain, monkeypatch):
+    domain, lock = reserve_domain()
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(domain))
+    with lock:
+        yield domain
+
+
+@pytest.fixture(scope="session")
+def wait_until():
+    """Poll until the predicate is true, and return its value. The timeout only bounds a failure."""
+
+    def wait(predicate, what, timeout=60):
+        deadline = time.monotonic() + timeout
+        while not (value := predicate()):
+            assert time.monotonic() < deadline, f"gave up waiting for {what}"
+            time.sleep(0.02)
+        return value
+
+    return wait
