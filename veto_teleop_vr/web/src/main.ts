@@ -1,1 +1,33 @@
-export {};
+import { App } from "./app";
+import { accessKey } from "./link/identity";
+import { installProbe } from "./probe";
+import { chooseQuality } from "./scene/quality";
+import { Stage } from "./scene/stage";
+import { Curtain } from "./ui/curtain";
+import { byId } from "./ui/dom";
+
+function main(): void {
+  const curtain = new Curtain();
+  const key = accessKey();
+  // Pasting an address that differs only in its key does not load the page again.
+  addEventListener("hashchange", () => location.reload());
+  if (!key) {
+    curtain.fail(
+      "This address has no key",
+      "Open the whole address that VETO printed, with the key after the #.",
+    );
+    return;
+  }
+  let stage: Stage;
+  try {
+    stage = new Stage(byId<HTMLCanvasElement>("view"), chooseQuality());
+  } catch {
+    curtain.fail("This browser cannot draw in 3D", "VETO needs WebGL 2, which is off or missing.");
+    return;
+  }
+  const app = new App(key, stage, curtain);
+  installProbe(app);
+  app.start();
+}
+
+main();

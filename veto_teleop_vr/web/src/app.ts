@@ -1,0 +1,129 @@
+import { type Alert, currentAlert, nextStep, type Phrase } from "./control/guidance";
+import { Operator } from "./control/operator";
+import { watchGestures } from "./input/gestures";
+import { Inputs } from "./input/inputs";
+import { Lab } from "./lab/lab";
+import { Connection } from "./link/connection";
+import { operatorName } from "./link/identity";
+import { Level } from "./scene/level";
+import { Scenery } from "./scene/scenery";
+import type { Stage } from "./scene/stage";
+import type { Curtain } from "./ui/curtain";
+import { HelpSheet } from "./ui/help";
+import { Hud } from "./ui/hud";
+import { Director } from "./views/director";
+import type { Surroundings } from "./views/view";
+import { Headset } from "./xr/headset";
+
+const HUD_PERIOD_MS = 100;
+const LONGEST_STEP_S = 0.5;
+
+/** Joins the link, the controls and the picture. Only the picture waits for frames. */
+export class App {
+  readonly lab = new Lab();
+  readonly link: Connection;
+  readonly operator: Operator;
+  readonly scenery: Scenery;
+  readonly director: Director;
+  readonly headset: Headset;
+  private readonly inputs: Inputs;
+  private readonly hud: Hud;
+  private drawnAt = 0;
+
+  constructor(
+    key: string,
+    readonly stage: Stage,
+    private readonly curtain: Curtain,
+  ) {
+    this.link = new Connection(key, operatorName());
+    this.operator = new Operator(this.link, this.lab);
+    this.scenery = new Scenery(new Level(key, stage.quality.antialias ? 8 : 1));
+    this.director = new Director(stage.camera);
+    this.headset = new Headset(stage, this.operator);
+    const help = new HelpSheet(this.link);
+    this.inputs = new Inputs(this.operator, this.director, () => help.toggle());
+    this.hud = new Hud(this.lab, this.operator, this.director, this.headset);
+  }
+
+  start(): void {
+    const { stage, lab, operator, director } = this;
+    const canvas = stage.renderer.domElement;
+    stage.scene.add(this.scenery);
+    watchGestures(canvas, {
+      drag: (dx, dy) => director.drag(dx, dy),
+      zoom: (factor) => director.zoom(factor),
+      tap: (x, y) => {
+        const robot = director.robotAt(lab.robots.values(), x, y);
+        if (robot && !operator.pilot.driving) operator.select(robot.name);
+      },
+    });
+    canvas.addEventListener("webglcontextlost", () => operator.pilot.interrupt());
+
+    // The lab listens first, so that the others see it up to date.
+    for (const listener of [lab, operator, this.scenery]) this.link.listen(listener);
+    this.link.start();
+    operator.pilot.start();
+    setInterval(() => this.updatePage(), HUD_PERIOD_MS);
+    stage.renderer.setAnimationLoop((_time, frame) => this.onFrame(frame));
+  }
+
+  get step(): Phrase {
+    const { headset } = this;
+    if (headset.presenting && !headset.hasController) return ["Pick up the controllers to drive"];
+    return nextStep(this.operator, this.director.current === "walk");
+  }
+
+  get alert(): Alert | undefined {
+    const { problem } = this.scenery.level;
+    const alert = currentAlert(this.link.status, this.operator);
+    if (alert || !problem) return alert;
+    return { severity: "warning", title: "The building did not load", detail: problem };
+  }
+
+  private updatePage(): void {
+    const { link, curtain } = this;
+    const { level } = this.scenery;
+    this.hud.update(this.step, this.alert);
+    if (link.status === "refused") {
+      const advice = "Open the whole address that VETO printed, with the key after the #.";
+      curtain.fail("The lab refused this page", `${link.refusal}\n${advice}`);
+    } else if (this.stage.renderer.getContext().isContextLost()) {
+      this.operator.pilot.interrupt();
+      curtain.fail("The 3D view was lost", "The browser took the graphics away from this page.");
+    } else if (level.loaded || level.problem) curtain.lift();
+    else if (link.status === "open") curtain.wait("Loading the building");
+    else if (link.status === "lost")
+      curtain.wait("Cannot reach the lab", "Is VETO running? Trying again…");
+    else curtain.wait("Connecting");
+  }
+
+  private onFrame(frame: XRFrame | undefined): void {
+    const { stage, lab, operator, director, headset } = this;
+    const now = performance.now();
+    if (!lab.world) return;
+    if (!frame && (headset.presenting || !stage.pacer.isDue(now, this.isLively()))) return;
+    const seconds = Math.min((now - this.drawnAt) / 1000, LONGEST_STEP_S);
+    this.drawnAt = now;
+
+    stage.fit();
+    for (const robot of lab.robots.values()) robot.advance(seconds);
+    const surroundings: Surroundings = {
+      robot: operator.selected,
+      barriers: this.scenery.level.barriers,
+      bounds: lab.world.bounds,
+      walk: this.inputs.walk,
+    };
+    const viewpoint = frame
+      ? headset.update(frame, surroundings, seconds)
+      : director.update(surroundings, this.inputs.look, seconds);
+    if (!viewpoint) return;
+    if (frame) headset.panel.show(lab, operator.selected, this.step, this.alert);
+    this.scenery.update(lab, operator, viewpoint);
+    stage.draw();
+    if (!frame) stage.pacer.drew(now);
+  }
+
+  private isLively(): boolean {
+    return this.director.active || [...this.lab.robots.values()].some((robot) => robot.moving);
+  }
+}

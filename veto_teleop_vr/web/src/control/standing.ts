@@ -1,0 +1,32 @@
+import type { Lab } from "../lab/lab";
+import type { TrackedRobot } from "../lab/robot";
+
+/** A robot's condition in one word, which picks its colour everywhere. */
+export type Standing = "stale" | "stopped" | "yours" | "taken" | "free";
+
+export const STANDING_COLOURS: Record<Standing, string> = {
+  stale: "#8b95a5",
+  stopped: "#ff5a5f",
+  yours: "#3ddc97",
+  taken: "#c39bff",
+  free: "#52c7ff",
+};
+
+export function standingOf(robot: TrackedRobot, lab: Lab): Standing {
+  if (!robot.state) return "stale";
+  if (robot.state.stopped) return "stopped";
+  if (!robot.info.driverId) return "free";
+  return robot.info.driverId === lab.operatorId ? "yours" : "taken";
+}
+
+export function describeStanding(robot: TrackedRobot, lab: Lab): string {
+  const { online, driverId, driverName } = robot.info;
+  if (!robot.state) return online ? "No signal" : "Offline";
+  const driver = driverId === lab.operatorId ? "You have control" : `Driven by ${driverName}`;
+  if (robot.state.stopped) return driverId ? `Stopped · ${driver}` : "Stopped";
+  return driverId ? driver : "Free";
+}
+
+export function percent(share: number | null | undefined): string {
+  return typeof share === "number" && Number.isFinite(share) ? `${Math.round(share * 100)}%` : "–";
+}

@@ -1,0 +1,87 @@
+import { easing, type Pose, wrapAngle } from "../maths";
+import type { Proximity, Readings, Robot, State } from "../protocol";
+
+const STALE_MS = 1000;
+const MAX_PREDICTION_S = 0.15;
+const SMOOTHING_S = 0.08;
+const JUMP_M = 1.5;
+
+/** The newest value of a stream, which expires. */
+class Latest<T> {
+  value: T | undefined;
+  at = Number.NEGATIVE_INFINITY;
+
+  set(value: T): void {
+    this.value = value;
+    this.at = performance.now();
+  }
+
+  get fresh(): T | undefined {
+    return performance.now() - this.at < STALE_MS ? this.value : undefined;
+  }
+
+  expire(): void {
+    this.at = Number.NEGATIVE_INFINITY;
+  }
+}
+
+/** All that the client knows of one robot. */
+export class TrackedRobot {
+  /** Where to draw it; undefined before its first state. */
+  pose: Pose | undefined;
+  private readonly states = new Latest<State>();
+  private readonly proximities = new Latest<Proximity>();
+  private readonly scans = new Latest<Readings>();
+
+  constructor(public info: Robot) {}
+
+  get name(): string {
+    return this.info.name;
+  }
+
+  /** Undefined while the robot is stale, as are its proximity and readings. */
+  get state(): State | undefined {
+    return this.info.online ? this.states.fresh : undefined;
+  }
+
+  get proximity(): Proximity | undefined {
+    return this.state && this.proximities.fresh;
+  }
+
+  get readings(): Readings | undefined {
+    return this.state && this.scans.fresh;
+  }
+
+  get moving(): boolean {
+    const state = this.state;
+    return !!state && Math.abs(state.linear) + Math.abs(state.angular) > 0.01;
+  }
+
+  accept(event: State | Proximity | Readings): void {
+    if (event.type === "Proximity") this.proximities.set(event);
+    else if (event.type === "Readings") this.scans.set(event);
+    else {
+      this.states.set(event);
+      this.pose ??= { x: event.x, y: event.y, yaw: event.yaw };
+    }
+  }
+
+  expire(): void {
+    this.states.expire();
+  }
+
+  /** Eases the drawn pose to the newest state, carried forward briefly at its speed. */
+  advance(seconds: number): void {
+    const { pose } = this;
+    const last = this.states.value;
+    if (!pose || !last) return;
+    const age = (performance.now() - this.states.at) / 1000;
+    const ahead = this.state ? Math.min(age, MAX_PREDICTION_S) : 0;
+    const dx = last.x + Math.cos(last.yaw) * last.linear * ahead - pose.x;
+    const dy = last.y + Math.sin(last.yaw) * last.linear * ahead - pose.y;
+    const share = Math.hypot(dx, dy) > JUMP_M ? 1 : easing(seconds, SMOOTHING_S);
+    pose.x += dx * share;
+    pose.y += dy * share;
+    pose.yaw = wrapAngle(pose.yaw + wrapAngle(last.yaw + last.angular * ahead - pose.yaw) * share);
+  }
+}

@@ -1,0 +1,84 @@
+import { type Mesh, Ray, Triangle, Vector3 } from "three";
+
+const CELL_M = 1;
+const BODY_RADIUS_M = 0.25;
+/** A person is stopped by what reaches the waist or the head, and steps over the rest. */
+const BODY_HEIGHTS_M = [0.7, 1.6];
+
+const ray = new Ray();
+const hit = new Vector3();
+const start = new Vector3();
+const heading = new Vector3();
+
+/** The level's solid triangles in a grid, to keep cameras and people out of walls. */
+export class Barriers {
+  private readonly cells = new Map<number, Triangle[]>();
+
+  constructor(meshes: Mesh[] = []) {
+    for (const mesh of meshes) this.insert(mesh);
+  }
+
+  /** How far one can go from `origin` along the unit vector `along`, up to `limit`. */
+  clearance(origin: Vector3, along: Vector3, limit: number): number {
+    ray.set(origin, along);
+    let nearest = limit;
+    forEachCell([origin, ray.at(limit, hit)], (key) => {
+      for (const { a, b, c } of this.cells.get(key) ?? []) {
+        if (ray.intersectTriangle(a, b, c, false, hit)) {
+          nearest = Math.min(nearest, hit.distanceTo(origin));
+        }
+      }
+    });
+    return nearest;
+  }
+
+  /** Moves a person as far as there is room. One axis at a time, so they slide along walls. */
+  walk(position: Vector3, dx: number, dy: number): void {
+    position.x += this.stride(position, Math.sign(dx), 0, Math.abs(dx)) * Math.sign(dx);
+    position.y += this.stride(position, 0, Math.sign(dy), Math.abs(dy)) * Math.sign(dy);
+  }
+
+  private stride(from: Vector3, x: number, y: number, wanted: number): number {
+    if (wanted === 0) return 0;
+    heading.set(x, y, 0);
+    let room = wanted + BODY_RADIUS_M;
+    for (const height of BODY_HEIGHTS_M) {
+      for (const side of [-0.15, 0, 0.15]) {
+        start.set(from.x + y * side, from.y + x * side, height);
+        room = this.clearance(start, heading, room);
+      }
+    }
+    return Math.max(0, room - BODY_RADIUS_M);
+  }
+
+  private insert(mesh: Mesh): void {
+    const { index } = mesh.geometry;
+    const positions = mesh.geometry.getAttribute("position");
+    const points = Array.from({ length: positions.count }, (_, i) =>
+      new Vector3().fromBufferAttribute(positions, i).applyMatrix4(mesh.matrixWorld),
+    );
+    const corner = (i: number) => points[index ? index.getX(i) : i];
+    for (let i = 0; i < (index ?? positions).count; i += 3) {
+      const triangle = new Triangle(corner(i), corner(i + 1), corner(i + 2));
+      forEachCell([triangle.a, triangle.b, triangle.c], (key) => {
+        const cell = this.cells.get(key);
+        if (cell) cell.push(triangle);
+        else this.cells.set(key, [triangle]);
+      });
+    }
+  }
+}
+
+/** Visits every cell under the points' bounding box. */
+function forEachCell(points: Vector3[], visit: (key: number) => void): void {
+  const columns = points.map((point) => Math.floor(point.x / CELL_M));
+  const rows = points.map((point) => Math.floor(point.y / CELL_M));
+  const [lastColumn, firstRow, lastRow] = [
+    Math.max(...columns),
+    Math.min(...rows),
+    Math.max(...rows),
+  ];
+  for (let column = Math.min(...columns); column <= lastColumn; column++) {
+    for (let row = firstRow; row <= lastRow; row++) visit(column * 32768 + row);
+  }
+}

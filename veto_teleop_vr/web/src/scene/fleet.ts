@@ -1,0 +1,131 @@
+import {
+  type BufferGeometry,
+  CircleGeometry,
+  Color,
+  Group,
+  MeshLambertMaterial,
+  MeshPhongMaterial,
+  PlaneGeometry,
+  RingGeometry,
+  type Texture,
+  Vector3,
+} from "three";
+import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
+import { STANDING_COLOURS, standingOf } from "../control/standing";
+import type { Lab } from "../lab/lab";
+import type { TrackedRobot } from "../lab/robot";
+import { clamp, type Pose } from "../maths";
+import type { Robot } from "../protocol";
+import { Batch } from "./batch";
+import { bodyKey, buildBody } from "./bodies/catalogue";
+import { Labels } from "./labels";
+import { LAYER, overlayMaterial } from "./layers";
+import { paintable } from "./painting";
+import { NAME_TAG, THROTTLE_TAG } from "./tags";
+import type { Viewpoint } from "./viewpoint";
+
+interface Body {
+  live: Batch;
+  stale: Batch;
+  top: number;
+}
+
+const THROTTLE_RANGE_M = 12;
+const LIVE = new MeshPhongMaterial({ vertexColors: true, shininess: 45, specular: 0x444444 });
+const STALE = new MeshLambertMaterial({ color: 0x8b95a5, transparent: true, opacity: 0.45 });
+const at = new Vector3();
+const colour = new Color();
+
+/** Every robot with its shadow, ring, name and throttle. Draw calls grow by model, not by robot. */
+export class Fleet extends Group {
+  private readonly bodies = new Map<string, Body>();
+  private readonly names = new Labels(NAME_TAG);
+  private readonly throttles = new Labels(THROTTLE_TAG);
+  private readonly shadows = new Batch(
+    new PlaneGeometry(2, 2),
+    overlayMaterial({ map: shadowTexture() }),
+    LAYER.shadows,
+  );
+  private readonly rings = new Batch(headingRing(), overlayMaterial({ opacity: 0.9 }), LAYER.rings);
+
+  constructor() {
+    super();
+    this.add(this.shadows, this.rings, this.names.object, this.throttles.object);
+    // Painted ahead, so that a changing throttle never uploads the atlas again.
+    for (let throttle = -100; throttle <= 100; throttle++) this.throttles.cellOf(throttle);
+  }
+
+  update(lab: Lab, selected: TrackedRobot | undefined, viewpoint: Viewpoint): void {
+    for (const { live, stale } of this.bodies.values()) {
+      live.begin();
+      stale.begin();
+    }
+    this.shadows.begin();
+    this.rings.begin();
+    this.names.begin(viewpoint);
+    this.throttles.begin(viewpoint);
+    for (const robot of lab.robots.values()) {
+      if (robot.pose) this.draw(robot, robot.pose, lab, robot === selected, viewpoint);
+    }
+  }
+
+  private draw(
+    robot: TrackedRobot,
+    { x, y, yaw }: Pose,
+    lab: Lab,
+    selected: boolean,
+    viewpoint: Viewpoint,
+  ): void {
+    const { info, state } = robot;
+    const body = this.bodyOf(info);
+    const standing = standingOf(robot, lab);
+    const radius = Math.max(info.front, info.rear, info.width / 2);
+    const distance = at.set(x, y, 0).distanceTo(viewpoint.position);
+    (state ? body.live : body.stale).put(x, y, 0, yaw, 1);
+    if (state) this.shadows.put(x, y, 0.004, yaw, radius * 1.6);
+
+    // From far above a robot is a few pixels, so its ring stands in for it.
+    const ring = Math.max(radius * 1.45, viewpoint.fromAbove ? distance * 0.011 : 0);
+    if (selected || viewpoint.fromAbove) {
+      this.rings.put(x, y, 0.008, yaw, ring, colour.set(STANDING_COLOURS[standing]));
+    }
+    if (viewpoint.fromAbove) at.set(x, y + ring, body.top);
+    else at.set(x, y, body.top + 0.05);
+    this.names.put({ name: robot.name, standing }, at, viewpoint);
+
+    if (!state || distance > THROTTLE_RANGE_M) return;
+    const behind = info.rear + (viewpoint.fromAbove ? 0.55 : 0.26);
+    at.set(x - Math.cos(yaw) * behind, y - Math.sin(yaw) * behind, 0.03);
+    this.throttles.put(Math.round(clamp(state.throttle || 0, -1, 1) * 100), at, viewpoint);
+  }
+
+  private bodyOf(info: Robot): Body {
+    const key = bodyKey(info);
+    let body = this.bodies.get(key);
+    if (!body) {
+      const geometry = buildBody(info);
+      geometry.computeBoundingBox();
+      const top = geometry.boundingBox?.max.z ?? info.height;
+      body = { live: new Batch(geometry, LIVE), stale: new Batch(geometry, STALE), top };
+      this.bodies.set(key, body);
+      this.add(body.live, body.stale);
+    }
+    return body;
+  }
+}
+
+function headingRing(): BufferGeometry {
+  const ring = new RingGeometry(0.94, 1, 40, 1, 0.25, 2 * Math.PI - 0.5);
+  return mergeGeometries([ring, new CircleGeometry(0.2, 3).translate(1.03, 0, 0)]);
+}
+
+function shadowTexture(): Texture {
+  const { pen, texture } = paintable(64, 64);
+  const fade = pen.createRadialGradient(32, 32, 12, 32, 32, 32);
+  fade.addColorStop(0, "rgba(0, 0, 0, 0.65)");
+  fade.addColorStop(0.55, "rgba(0, 0, 0, 0.22)");
+  fade.addColorStop(1, "rgba(0, 0, 0, 0)");
+  pen.fillStyle = fade;
+  pen.fillRect(0, 0, 64, 64);
+  return texture;
+}

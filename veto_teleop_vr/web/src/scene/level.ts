@@ -1,0 +1,122 @@
+import {
+  Group,
+  type Material,
+  Mesh,
+  MeshLambertMaterial,
+  MeshStandardMaterial,
+  type Object3D,
+  Texture,
+} from "three";
+import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import type { World } from "../protocol";
+import { Barriers } from "./barriers";
+import { FROM_Y_UP } from "./frames";
+
+const SOLID_NODES = ["walls", "trim", "obstacles", "furniture"];
+const OVERHEAD_NODES = ["ceiling", "lights"];
+const RETRY_MS = 3000;
+
+/** The building: fetches the level's .glb and swaps it in when it has loaded. */
+export class Level extends Group {
+  barriers = new Barriers();
+  loaded = false;
+  /** Why the last attempt failed; empty after a success. */
+  problem = "";
+  private etag: string | null = null;
+  private attempt: AbortController | undefined;
+  private overhead: Object3D[] = [];
+
+  constructor(
+    private readonly key: string,
+    private readonly anisotropy: number,
+  ) {
+    super();
+    this.quaternion.copy(FROM_Y_UP);
+  }
+
+  /** Keeps trying until it succeeds or another world is asked for. */
+  async load(world: World): Promise<void> {
+    this.attempt?.abort();
+    this.attempt = new AbortController();
+    const { signal } = this.attempt;
+    while (!signal.aborted) {
+      try {
+        await this.fetchAndShow(world.level, signal);
+        this.problem = "";
+        return;
+      } catch (error) {
+        if (signal.aborted) return;
+        this.problem = error instanceof Error ? error.message : String(error);
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    }
+  }
+
+  showCeiling(shown: boolean): void {
+    for (const node of this.overhead) node.visible = shown;
+  }
+
+  private async fetchAndShow(path: string, signal: AbortSignal): Promise<void> {
+    const headers = { Authorization: `Bearer ${this.key}` };
+    const response = await fetch(path, { headers, signal });
+    if (!response.ok) throw new Error(`The server answered ${response.status}.`);
+    const bytes = await response.arrayBuffer();
+    const etag = response.headers.get("ETag");
+    if (etag && etag === this.etag) return;
+    const { scene } = await new GLTFLoader().parseAsync(bytes, "");
+    signal.throwIfAborted();
+    this.show(scene);
+    this.etag = etag;
+  }
+
+  private show(building: Object3D): void {
+    for (const mesh of meshesOf(this)) dispose(mesh);
+    for (const mesh of meshesOf(building)) {
+      if (mesh.material instanceof MeshStandardMaterial) {
+        mesh.material = asLambert(mesh.material, this.anisotropy);
+      }
+    }
+    this.clear().add(building).updateMatrixWorld(true);
+    const named = (names: string[]) =>
+      names.flatMap((name) => building.getObjectByName(name) ?? []);
+    this.overhead = named(OVERHEAD_NODES);
+    this.barriers = new Barriers(named(SOLID_NODES).flatMap(meshesOf));
+    this.loaded = true;
+  }
+}
+
+function meshesOf(root: Object3D): Mesh[] {
+  const meshes: Mesh[] = [];
+  root.traverse((node) => {
+    if (node instanceof Mesh) meshes.push(node);
+  });
+  return meshes;
+}
+
+/** Lambert shading costs about half as much, and matt walls look the same in it. */
+function asLambert(source: MeshStandardMaterial, anisotropy: number): Material {
+  if (source.map) source.map.anisotropy = anisotropy;
+  return new MeshLambertMaterial({
+    color: source.color,
+    map: source.map,
+    vertexColors: source.vertexColors,
+    emissive: source.emissive,
+    emissiveMap: source.emissiveMap,
+    emissiveIntensity: source.emissiveIntensity,
+    aoMap: source.aoMap,
+    aoMapIntensity: source.aoMapIntensity,
+    flatShading: source.flatShading,
+    side: source.side,
+    transparent: source.transparent,
+    opacity: source.opacity,
+    alphaTest: source.alphaTest,
+  });
+}
+
+function dispose(mesh: Mesh): void {
+  mesh.geometry.dispose();
+  for (const material of [mesh.material].flat()) {
+    for (const value of Object.values(material)) if (value instanceof Texture) value.dispose();
+    material.dispose();
+  }
+}

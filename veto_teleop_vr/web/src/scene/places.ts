@@ -1,0 +1,61 @@
+import { CircleGeometry, Color, Group, RingGeometry, Vector3 } from "three";
+import { clamp } from "../maths";
+import type { Place } from "../protocol";
+import { Batch } from "./batch";
+import { Labels } from "./labels";
+import { LAYER, overlayMaterial } from "./layers";
+import { PLACE_TAG } from "./tags";
+import type { Viewpoint } from "./viewpoint";
+
+const GOAL = new Color(0xffffff);
+const BASE = new Color(0x7fd8ff);
+const NAME_RANGE_M = 9;
+const at = new Vector3();
+
+/** Goals, homes and docks: a faint ring on the floor, with a name when it is near. */
+export class Places extends Group {
+  private places: Place[] = [];
+  private readonly names = new Labels(PLACE_TAG);
+  private readonly material = overlayMaterial({ opacity: 0.45 });
+  private readonly rings = new Batch(
+    new RingGeometry(0.17, 0.2, 28),
+    this.material,
+    LAYER.floorMarks,
+  );
+  private readonly arrows = new Batch(new CircleGeometry(0.09, 3), this.material, LAYER.floorMarks);
+
+  constructor() {
+    super();
+    this.add(this.rings, this.arrows, this.names.object);
+  }
+
+  show(places: Place[]): void {
+    this.places = places;
+    this.rings.begin();
+    this.arrows.begin();
+    for (const { kind, x, y, yaw } of places) {
+      const colour = kind === "goal" ? GOAL : BASE;
+      this.rings.put(x, y, 0.003, 0, 1, colour);
+      if (yaw !== null) this.arrows.put(x, y, 0.003, yaw, 1, colour);
+    }
+  }
+
+  update(viewpoint: Viewpoint): void {
+    this.names.begin(viewpoint);
+    const nearestFirst = this.places
+      .filter((place) => place.name)
+      .map((place) => ({
+        place,
+        distance: at.set(place.x, place.y, 0).distanceTo(viewpoint.position),
+      }))
+      .sort((a, b) => a.distance - b.distance);
+    for (const { place, distance } of nearestFirst) {
+      // Close by, a name would cover the robot that stands on the place.
+      const nearness = Math.min(NAME_RANGE_M - distance, distance - 3.2);
+      const opacity = viewpoint.fromAbove ? 0.9 : clamp(nearness, 0, 0.9);
+      if (opacity === 0) continue;
+      at.set(place.x, place.y - (viewpoint.fromAbove ? 0.25 + distance * 0.022 : 0), 0.08);
+      this.names.put(place.name, at, viewpoint, opacity);
+    }
+  }
+}

@@ -1,0 +1,55 @@
+import { Color, Group, IcosahedronGeometry, MeshLambertMaterial, Vector3 } from "three";
+import type { Lab } from "../lab/lab";
+import { forEachPoint } from "../lab/readings";
+import type { TrackedRobot } from "../lab/robot";
+import { clamp } from "../maths";
+import { Batch } from "./batch";
+import type { Viewpoint } from "./viewpoint";
+
+const KINDS = [
+  { kind: "walls", radius: 0.03, far: new Color(0x1e9bff), near: new Color(0x35e0ff) },
+  { kind: "obstacles", radius: 0.055, far: new Color(0xff9d1c), near: new Color(0xff3d1f) },
+] as const;
+const NEAR_M = 0.35;
+const FAR_M = 1.2;
+/** Other robots' points are a pixel or two beyond this. */
+const DRAW_RANGE_M = 20;
+
+const colour = new Color();
+const at = new Vector3();
+
+/** Spheres on what is close to a robot: small blue for mapped walls, large orange for the rest. */
+export class ProximitySpheres extends Group {
+  private readonly spheres = new Batch(
+    new IcosahedronGeometry(1, 1),
+    new MeshLambertMaterial({ emissive: 0x1c1c1c }),
+  );
+
+  constructor() {
+    super();
+    this.add(this.spheres);
+  }
+
+  get drawn(): number {
+    return this.spheres.size;
+  }
+
+  update(lab: Lab, selected: TrackedRobot | undefined, viewpoint: Viewpoint): void {
+    this.spheres.begin();
+    for (const robot of lab.robots.values()) {
+      const { proximity } = robot;
+      if (!proximity) continue;
+      const distance = at.set(proximity.x, proximity.y, 0).distanceTo(viewpoint.position);
+      if (distance > DRAW_RANGE_M && robot !== selected) continue;
+      const enlarged = viewpoint.fromAbove ? clamp(distance / 12, 1, 2.5) : 1;
+      for (const { kind, radius, far, near } of KINDS) {
+        forEachPoint(proximity, kind, (x, y, z) => {
+          const range = Math.hypot(x - proximity.x, y - proximity.y);
+          const closeness = clamp((FAR_M - range) / (FAR_M - NEAR_M), 0, 1);
+          const size = radius * enlarged * (1 + closeness / 4);
+          this.spheres.put(x, y, z, 0, size, colour.lerpColors(far, near, closeness));
+        });
+      }
+    }
+  }
+}

@@ -1,0 +1,11 @@
+import type { Quaternion, Vector3 } from "three";
+
+/** Where the scene is seen from, for all that faces the viewer or keeps a readable size. */
+export interface Viewpoint {
+  position: Vector3;
+  /** Without roll, so that labels stay level when a head tilts. */
+  orientation: Quaternion;
+  /** The height of the view one metre away, so that labels keep their size on any lens. */
+  span: number;
+  fromAbove: boolean;
+}

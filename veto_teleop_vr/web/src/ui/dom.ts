@@ -1,0 +1,44 @@
+export function byId<T extends HTMLElement = HTMLElement>(id: string): T {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`The page has no #${id}.`);
+  return element as T;
+}
+
+export function part(root: ParentNode, selector: string): HTMLElement {
+  const element = root.querySelector<HTMLElement>(selector);
+  if (!element) throw new Error(`The page has no ${selector}.`);
+  return element;
+}
+
+// These write only on a change, so that a quiet page needs no layout or paint.
+
+export function setText(element: HTMLElement, text: string): void {
+  if (element.textContent !== text) element.textContent = text;
+}
+
+export function setAttribute(element: Element, name: string, value: string | boolean): void {
+  if (element.getAttribute(name) !== String(value)) element.setAttribute(name, String(value));
+}
+
+export function setShown(element: HTMLElement, shown: boolean): void {
+  element.toggleAttribute("hidden", !shown);
+}
+
+/** A clicked button gives the focus back, so that Enter keeps its meaning. */
+export function onClick(element: HTMLElement, action: () => void): void {
+  element.addEventListener("click", (event) => {
+    if (event.detail > 0) element.blur();
+    action();
+  });
+}
+
+/** Acts on the way down. A second finger, beside the one on the stick, makes no click. */
+export function onPress(element: HTMLElement, action: () => void): void {
+  element.addEventListener("pointerdown", (event) => {
+    event.preventDefault();
+    action();
+  });
+  element.addEventListener("click", (event) => {
+    if (event.detail === 0) action();
+  });
+}

@@ -1,0 +1,74 @@
+import type { Operator } from "../control/operator";
+import { describeStanding, percent, STANDING_COLOURS, standingOf } from "../control/standing";
+import type { Lab } from "../lab/lab";
+import type { TrackedRobot } from "../lab/robot";
+import { modelTitle } from "../scene/bodies/catalogue";
+import { byId, onClick, part, setAttribute, setShown, setText } from "./dom";
+
+const LOW_SHARE = 0.25;
+
+/** The list of robots. The selected one opens to show its figures and buttons. */
+export class RosterList {
+  private readonly list = byId("robots");
+  private readonly template = byId<HTMLTemplateElement>("robot-row");
+  private readonly rows = new Map<string, HTMLElement>();
+  private opened: TrackedRobot | undefined;
+
+  constructor(
+    private readonly lab: Lab,
+    private readonly operator: Operator,
+  ) {}
+
+  update(): void {
+    for (const [name, row] of this.rows) {
+      if (this.lab.robots.has(name)) continue;
+      row.remove();
+      this.rows.delete(name);
+    }
+    for (const robot of this.lab.robots.values()) {
+      this.fill(this.rows.get(robot.name) ?? this.addRow(robot.name), robot);
+    }
+    if (this.opened !== this.operator.selected) {
+      this.opened = this.operator.selected;
+      this.rows.get(this.opened?.name ?? "")?.scrollIntoView({ block: "nearest" });
+    }
+  }
+
+  private addRow(name: string): HTMLElement {
+    const row = part(this.template.content, "li").cloneNode(true) as HTMLElement;
+    row.dataset.robot = name;
+    setText(part(row, ".name"), name);
+    onClick(part(row, ".pick"), () => this.operator.select(name));
+    onClick(part(row, ".control"), () => this.operator.toggleControl());
+    this.rows.set(name, row);
+    this.list.append(row);
+    return row;
+  }
+
+  private fill(row: HTMLElement, robot: TrackedRobot): void {
+    const { lab, operator } = this;
+    const { state } = robot;
+    const selected = robot === operator.selected;
+    const standing = standingOf(robot, lab);
+    setAttribute(row, "data-standing", standing);
+    setAttribute(row, "aria-current", selected);
+    row.style.setProperty("--standing", STANDING_COLOURS[standing]);
+    setText(part(row, ".model"), modelTitle(robot.info));
+    setText(part(row, ".status"), describeStanding(robot, lab));
+    setShown(part(row, ".details"), selected);
+    if (!selected) return;
+
+    fillGauge(part(row, ".battery"), state?.battery);
+    fillGauge(part(row, ".confidence"), state && (state.localized ? state.confidence : 0));
+    setText(part(row, ".speed b"), state ? `${Math.abs(state.linear).toFixed(1)} m/s` : "–");
+    const control = part(row, ".control");
+    setText(control, operator.inControl ? "Release" : "Take control");
+    control.classList.toggle("primary", !!state && !robot.info.driverId);
+  }
+}
+
+function fillGauge(gauge: HTMLElement, share: number | null | undefined): void {
+  setText(part(gauge, "b"), percent(share));
+  gauge.style.setProperty("--share", (share || 0).toFixed(2));
+  gauge.classList.toggle("low", typeof share === "number" && share < LOW_SHARE);
+}

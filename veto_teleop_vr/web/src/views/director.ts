@@ -1,0 +1,96 @@
+import { MathUtils, type PerspectiveCamera, Vector3 } from "three";
+import type { Deflection } from "../input/axes";
+import type { TrackedRobot } from "../lab/robot";
+import type { Viewpoint } from "../scene/viewpoint";
+import { FollowView } from "./follow";
+import { OverheadView, spanAtOneMetre } from "./overhead";
+import type { Surroundings, View } from "./view";
+import { WalkView } from "./walk";
+
+export const VIEW_NAMES = ["follow", "walk", "overhead"] as const;
+export type ViewName = (typeof VIEW_NAMES)[number];
+
+export const INDOOR_DEPTH = { near: 0.05, far: 200 };
+const PICK_RADIUS_PX = 60;
+const SETTLE_MS = 1000;
+/** Labels are sized for a screen this tall, and keep their size in pixels on others. */
+const REFERENCE_HEIGHT_PX = 720;
+
+/** Holds the flat-screen views and gives the camera to the chosen one. */
+export class Director {
+  current: ViewName = "follow";
+  private readonly views: Record<ViewName, View> = {
+    follow: new FollowView(),
+    walk: new WalkView(),
+    overhead: new OverheadView(),
+  };
+  private entered: View | undefined;
+  private touchedAt = 0;
+
+  constructor(private readonly camera: PerspectiveCamera) {}
+
+  /** Whether the person has just moved the camera. */
+  get active(): boolean {
+    return performance.now() - this.touchedAt < SETTLE_MS;
+  }
+
+  show(name: ViewName): void {
+    this.current = name;
+    this.entered = undefined;
+    this.touchedAt = performance.now();
+  }
+
+  showNext(): void {
+    this.show(VIEW_NAMES[VIEW_NAMES.indexOf(this.current) + 1] ?? "follow");
+  }
+
+  drag(dx: number, dy: number): void {
+    this.entered?.drag(dx, dy);
+    this.touchedAt = performance.now();
+  }
+
+  zoom(factor: number): void {
+    this.entered?.zoom?.(factor);
+    this.touchedAt = performance.now();
+  }
+
+  update(surroundings: Surroundings, look: Deflection, seconds: number): Viewpoint {
+    const { camera } = this;
+    const nothingToFollow = this.current === "follow" && !surroundings.robot?.pose;
+    const view = this.views[nothingToFollow ? "overhead" : this.current];
+    const fromAbove = view === this.views.overhead;
+    const half =
+      Math.tan(MathUtils.degToRad(view.fov) / 2) / MathUtils.clamp(camera.aspect, 0.7, 1);
+    Object.assign(camera, INDOOR_DEPTH, { fov: MathUtils.radToDeg(2 * Math.atan(half)) });
+    if (view !== this.entered) view.enter(camera, surroundings);
+    this.entered = view;
+
+    if (surroundings.walk.x || surroundings.walk.y) this.touchedAt = performance.now();
+    if (look.x || look.y) {
+      if (fromAbove) this.zoom(Math.exp(-look.y * seconds * 1.5));
+      else this.drag(look.x * seconds, -look.y * seconds * 0.6);
+    }
+    view.update(camera, surroundings, seconds);
+    camera.updateProjectionMatrix();
+    const labelScale = MathUtils.clamp(REFERENCE_HEIGHT_PX / innerHeight, 0.7, 1.6);
+    const span = spanAtOneMetre(camera) * labelScale;
+    return { position: camera.position, orientation: camera.quaternion, span, fromAbove };
+  }
+
+  /** The robot drawn nearest to a point of the page, if one is near. */
+  robotAt(robots: Iterable<TrackedRobot>, x: number, y: number): TrackedRobot | undefined {
+    let nearest: TrackedRobot | undefined;
+    let least = PICK_RADIUS_PX;
+    for (const robot of robots) {
+      if (!robot.pose) continue;
+      const spot = new Vector3(robot.pose.x, robot.pose.y, robot.info.height * 0.7);
+      spot.project(this.camera);
+      const gap = Math.hypot(
+        ((spot.x + 1) / 2) * innerWidth - x,
+        ((1 - spot.y) / 2) * innerHeight - y,
+      );
+      if (Math.abs(spot.z) < 1 && gap < least) [nearest, least] = [robot, gap];
+    }
+    return nearest;
+  }
+}

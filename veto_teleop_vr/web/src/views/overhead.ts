@@ -1,0 +1,65 @@
+import { MathUtils, type PerspectiveCamera, Vector3 } from "three";
+import type { TrackedRobot } from "../lab/robot";
+import { clamp, easing } from "../maths";
+import { direction } from "../scene/frames";
+import type { Surroundings, View } from "./view";
+
+const PITCH = 1.25;
+const NEAREST_M = 6;
+const BACKWARDS = direction(-Math.PI / 2, PITCH);
+
+/** The building from above, with the map's y axis up the screen. */
+export class OverheadView implements View {
+  readonly fov = 36;
+  private readonly centre = new Vector3();
+  private robot: TrackedRobot | undefined;
+  private tracking = false;
+  private distance = 30;
+  private farthest = 100;
+  /** Metres of floor in the screen's height. */
+  private span = 1;
+
+  enter(camera: PerspectiveCamera, { bounds, robot }: Surroundings): void {
+    const [left = -5, bottom = -5, right = 5, top = 5] = bounds;
+    const needed = Math.max(top - bottom, (right - left) / camera.aspect);
+    this.centre.set((left + right) / 2, (bottom + top) / 2, 0);
+    this.distance = Math.max(NEAREST_M, (needed * 1.3) / spanAtOneMetre(camera) + 3);
+    this.farthest = this.distance * 2;
+    this.robot = robot;
+    this.tracking = false;
+  }
+
+  drag(dx: number, dy: number): void {
+    this.centre.x -= dx * this.span;
+    this.centre.y += (dy * this.span) / Math.sin(PITCH);
+    this.tracking = false;
+  }
+
+  zoom(factor: number): void {
+    this.distance = clamp(this.distance * factor, NEAREST_M, this.farthest);
+  }
+
+  update(camera: PerspectiveCamera, { robot, bounds, walk }: Surroundings, seconds: number): void {
+    const { centre } = this;
+    if (walk.x || walk.y) this.drag(-walk.x * seconds, walk.y * seconds);
+    const pose = robot?.pose;
+    if (pose) {
+      const offCentre = Math.hypot(pose.x - centre.x, pose.y - centre.y) > this.span * 0.4;
+      this.tracking ||= robot !== this.robot || (offCentre && !!robot?.state?.throttle);
+      if (this.tracking) centre.lerp({ x: pose.x, y: pose.y, z: 0 }, easing(seconds, 0.4));
+    }
+    this.robot = robot;
+    const [left = -5, bottom = -5, right = 5, top = 5] = bounds;
+    if (!this.tracking) centre.set(clamp(centre.x, left, right), clamp(centre.y, bottom, top), 0);
+    this.span = this.distance * spanAtOneMetre(camera);
+    camera.position.copy(centre).addScaledVector(BACKWARDS, this.distance);
+    camera.lookAt(centre);
+    // A tight depth range keeps the marks on the floor from flickering.
+    camera.near = this.distance * 0.3;
+    camera.far = this.distance * 3;
+  }
+}
+
+export function spanAtOneMetre(camera: PerspectiveCamera): number {
+  return 2 * Math.tan(MathUtils.degToRad(camera.fov) / 2);
+}

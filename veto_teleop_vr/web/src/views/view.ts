@@ -1,0 +1,23 @@
+import type { PerspectiveCamera } from "three";
+import type { Deflection } from "../input/axes";
+import type { TrackedRobot } from "../lab/robot";
+import type { Barriers } from "../scene/barriers";
+
+export interface Surroundings {
+  robot: TrackedRobot | undefined;
+  barriers: Barriers;
+  /** xmin, ymin, xmax, ymax. */
+  bounds: number[];
+  walk: Deflection;
+}
+
+/** A way to place the camera on a flat screen. */
+export interface View {
+  /** The field of view across the screen's shorter side, in degrees. */
+  readonly fov: number;
+
+  enter(camera: PerspectiveCamera, surroundings: Surroundings): void;
+  update(camera: PerspectiveCamera, surroundings: Surroundings, seconds: number): void;
+  drag(dx: number, dy: number): void;
+  zoom?(factor: number): void;
+}
