@@ -28,7 +28,8 @@ def main(arguments: list[str]) -> int:
         return INTERRUPTED
     # -P keeps the caller's folder, whose names may shadow our packages, off the import path.
     command = layout.in_workspace(layout.python, "-P", "-m", "veto_bringup", *arguments)
-    os.execvpe(command[0], command, {**layout.base_environment(), "VETO_ROOT": str(layout.root)})
+    env = {**layout.base_environment(), "VETO_ROOT": str(layout.root)}
+    return os.execvpe(command[0], command, env)
 
 
 def _set_up(layout: Layout, with_test_tools: bool) -> None:

@@ -65,7 +65,10 @@ def _colcon_build(layout: Layout, packages: list[Path], stale: list[str]) -> Non
     command += ["--cmake-args", "-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={layout.python}"]
     what = f"{len(stale)} packages" if len(stale) > 2 else " and ".join(stale)
     log = layout.home / "colcon.log"
-    run(f"building {what}", command, layout.base_environment(), log, layout.root)
+    env = layout.base_environment()
+    # Otherwise colcon warns, wrongly, that the wheels' prefix is none.
+    env["COLCON_LOG_LEVEL"] = "error"
+    run(f"building {what}", command, env, log, layout.root)
 
 
 def _ensure_kernels_compiled(layout: Layout, stamps: Stamps, packages: list[Path]) -> None:

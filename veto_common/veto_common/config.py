@@ -180,7 +180,7 @@ class Section:
         version = self["version"].integer(low=1)
         if version > newest:
             raise self["version"].error(
-                f"this file has version {version}, and this VETO reads up to {newest}; upgrade VETO."
+                f"this file has version {version}, and VETO reads up to {newest}; upgrade VETO."
             )
         return version
 
@@ -218,7 +218,7 @@ def _check_depth(text: str, path: Path) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
-            line = event.start_mark.line + 1
+            line = event.start_mark.line + 1 if event.start_mark else None
             raise InputError(path, f"values nest more than {MAX_DEPTH} deep.", line)
 
 

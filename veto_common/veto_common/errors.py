@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterable
 from pathlib import Path
 
+BAD_INPUT_EXIT = 2
+"""A node's exit status when starting it again would not help."""
 LONGEST_LIST = 12
 
 

@@ -1,6 +1,6 @@
 # An operator's command, from a viewer node to the relay and on to /NAME/command.
 string robot
-string operator_id
+string operator_id  # empty when the relay says that the lease has ended
 uint32 sequence  # grows with each of this operator's commands
 
 float32 linear  # m/s

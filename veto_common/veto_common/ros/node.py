@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -17,14 +17,13 @@ from rclpy.publisher import Publisher
 from rclpy.signals import SignalHandlerOptions
 from rclpy.subscription import Subscription
 from rclpy.timer import Timer
+from rclpy.utilities import try_shutdown
 
-from veto_common.errors import VetoError
+from veto_common.errors import BAD_INPUT_EXIT, VetoError
 from veto_common.health import Health
 from veto_common.ros import topics
 
 Setting = TypeVar("Setting", str, int, float, bool)
-BAD_INPUT_EXIT = 2
-"""A node's exit status when starting it again would not help."""
 
 
 class Inbox:
@@ -47,6 +46,8 @@ class Inbox:
 
 
 class _NeverRun(MutuallyExclusiveCallbackGroup):
+    """Keeps the executor away from an inbox."""
+
     def can_execute(self, entity: object) -> bool:
         return False
 
@@ -55,7 +56,8 @@ class VetoNode(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
-        self._inbox_group = _NeverRun()
+        self.log: Any = Node.get_logger(self)
+        self._inbox_group = _NeverRun()  # type: ignore[no-untyped-call]
         self._diagnostics = self.publisher(topics.DIAGNOSTICS)
         self.every(1.0, self._report_health)
 
@@ -75,7 +77,8 @@ class VetoNode(Node):
             value = type(default)(value)
         if type(value) is not type(default):
             raise VetoError(f"parameter {name} must be a {type(default).__name__}, not {value!r}.")
-        return cast(Setting, value)
+        checked: Setting = value
+        return checked
 
     def list_setting(self, name: str, default: list[Setting], description: str) -> list[Setting]:
         about = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
@@ -84,9 +87,19 @@ class VetoNode(Node):
     def publisher(self, topic: topics.Topic) -> Publisher:
         return self.create_publisher(topic.type, topic.name, topic.qos)
 
-    def subscribe(self, topic: topics.Topic, callback: Callable[[Any], None]) -> Subscription:
+    def subscribe(
+        self, topic: topics.Topic, callback: Callable[[Any], None], in_bursts: bool = False
+    ) -> Subscription:
+        """With `in_bursts`, each wake-up also handles the messages queued behind the first."""
+
+        def handle_burst(first: Any) -> None:
+            for message in (first, *Inbox(subscription).drain()):
+                callback(message)
+
+        handler = handle_burst if in_bursts else callback
         qos = topic.reader_qos or topic.qos
-        return self.create_subscription(topic.type, topic.name, callback, qos)
+        subscription = self.create_subscription(topic.type, topic.name, handler, qos)
+        return subscription
 
     def inbox(self, topic: topics.Topic) -> Inbox:
         qos = topic.reader_qos or topic.qos
@@ -138,6 +151,6 @@ def run_node(create: Callable[[], VetoNode]) -> int:
     finally:
         if node is not None:
             node.close()
-            node.destroy_node()
-        rclpy.try_shutdown()
+            Node.destroy_node(node)
+        try_shutdown()
     return 0
