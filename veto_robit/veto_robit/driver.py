@@ -72,6 +72,8 @@ class Driver(ABC):
 
     OPTIONS: Mapping[str, str] = {}
     """The lab file keys that this driver takes, each with its description."""
+    FILE_OPTIONS: tuple[str, ...] = ()
+    """Those of them that name a file, relative to the lab file. They arrive as absolute paths."""
 
     def __init__(self, setup: DriverSetup) -> None:
         """Check the options and raise VetoError for a bad one. `veto check` constructs drivers

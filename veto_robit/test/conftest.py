@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+
+from veto_common.geometry import Pose
+from veto_common.health import Health, Level
+from veto_robit.driver import Driver, DriverSetup, Odometry, Scan
+from veto_robit.model import load_model
+from veto_robit.robit import PERIOD_S, Robit
+from veto_robit.safety.deadman import OperatorCommand
+from veto_robit.safety.motion import Speed
+from veto_robit.safety.settings import SafetySettings
+
+
+class BenchDriver(Driver):
+    """A robot on blocks, in an empty hall: it notes the speeds it is given and stays put."""
+
+    def __init__(self, setup):
+        super().__init__(setup)
+        self.moves = []
+        self.fault = None
+        self.readings = [
+            Odometry(Pose(), 0.0, 0.0),
+            Scan(np.full(181, np.inf), -np.pi / 2, np.pi / 180, 0.05, 30.0),
+        ]
+
+    def poll(self, now):
+        return self.readings
+
+    def move(self, linear, angular):
+        self.moves.append(Speed(linear, angular))
+
+    def health(self):
+        return Health(Level.ERROR, self.fault) if self.fault else Health(Level.OK, "fine")
+
+
+class Rig:
+    """A robot with a clock that the test turns, and one operator."""
+
+    def __init__(self, latch=None, **settings):
+        self.now = 100.0
+        self.driver = BenchDriver(DriverSetup("rosie", load_model("patrolbot")))
+        self.robit = Robit(self.driver, SafetySettings(**settings), Pose(), self.now, latch)
+        self.sequence = 0
+        self.wait(0.1)
+        self.press()
+
+    @property
+    def beacon(self):
+        return self.robit.gate.deadman.beacon(self.now)
+
+    @property
+    def speed(self):
+        return self.robit.decision.speed
+
+    @property
+    def hold(self):
+        return self.robit.decision.hold and self.robit.decision.hold.code
+
+    def press(self):
+        self.pressed_at = self.beacon
+
+    def command(self, linear=0.3, angular=0.0, deadman=True, age=0.0):
+        self.sequence += 1
+        speed = Speed(linear, angular)
+        return OperatorCommand(
+            "ada", self.sequence, speed, deadman, self.pressed_at, self.beacon - age
+        )
+
+    def send(self, *arguments, **options):
+        self.robit.command(self.command(*arguments, **options), self.now)
+
+    def wait(self, seconds, each_step=lambda: None):
+        for _ in range(round(seconds / PERIOD_S)):
+            self.now += PERIOD_S
+            each_step()
+            self.robit.step(self.now)
+
+    def drive(self, seconds, *arguments, **options):
+        self.wait(seconds, lambda: self.send(*arguments, **options))
+
+
+@pytest.fixture
+def make_rig():
+    return Rig
+
+
+@pytest.fixture
+def rig():
+    return Rig()

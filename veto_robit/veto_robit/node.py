@@ -1,0 +1,137 @@
+"""The ROBIT node: one robot's driver and safety gate, in the robot's namespace."""
+
+import time
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from std_srvs.srv import Trigger
+
+from veto_common.errors import VetoError
+from veto_common.geometry import Pose
+from veto_common.health import Health, Level
+from veto_common.ros import topics
+from veto_common.ros.node import VetoNode, run_node
+from veto_robit.driver import Driver, DriverSetup, driver_class
+from veto_robit.model import load_model
+from veto_robit.robit import PERIOD_S, Robit
+from veto_robit.ros.sensor_topics import SensorTopics
+from veto_robit.ros.telemetry import TelemetryTopic
+from veto_robit.safety.deadman import OperatorCommand
+from veto_robit.safety.latch import StopLatch
+from veto_robit.safety.motion import Speed
+from veto_robit.safety.settings import SafetySettings
+
+
+class RobitNode(VetoNode):
+    def __init__(self) -> None:
+        super().__init__("robit")
+        self._name = self.get_namespace().strip("/")
+        if not self._name or "/" in self._name:
+            raise VetoError("the node's namespace names the robot; start it with -r __ns:=/NAME.")
+        start = self.list_setting("start", [0.0, 0.0, 0.0], "x, y and yaw in the map at start-up")
+        if len(start) != len(Pose._fields):
+            raise VetoError("parameter start must be [x, y, yaw].")
+        stop_file = self.setting("stop_file", "", "Keeps the stop latched across restarts")
+        self._robit = Robit(
+            self._create_driver(),
+            self._safety_settings(),
+            Pose(*map(float, start)),
+            time.monotonic(),
+            StopLatch(Path(stop_file) if stop_file else None),
+        )
+        self._sensors = SensorTopics(self, self._name, self._robit.driver.model, self._robit.senses)
+        self._telemetry = TelemetryTopic(self, self._robit)
+        self._logged_timeouts = 0
+        self._logged_level = Level.OK
+        self.subscribe(topics.COMMAND, self._on_command)
+        self.subscribe(topics.CMD_VEL, self._on_cmd_vel)
+        self.subscribe(topics.STOP, self._on_stop)
+        self._localizations = self.inbox(topics.LOCALIZATION)
+        self.create_service(Trigger, "stop", self._on_stop_call)
+        self.create_service(Trigger, "reset_stop", self._on_reset_call)
+        self.every(PERIOD_S, self._step)
+
+    def health(self) -> Health:
+        driver, deadman = self._robit.driver.health(), self._robit.gate.deadman
+        hold = self._robit.decision.hold
+        values = {
+            **driver.values,
+            "driven by": self._robit.decision.source,
+            "command timeouts": deadman.timeouts,
+            "late commands": deadman.late_commands,
+        }
+        if driver.level != self._logged_level:
+            self._logged_level = driver.level
+            self.log.info(driver.message)
+        if hold and driver.level == Level.OK:
+            return Health(Level.WARN, hold.detail, values)
+        return Health(driver.level, driver.message, values)
+
+    def close(self) -> None:
+        self._robit.driver.close()
+
+    def _create_driver(self) -> Driver:
+        model = load_model(self.setting("model", "patrolbot", "A model's id, or its file"))
+        kind = driver_class(self.setting("driver", "aria", "A driver's registered name"))
+        options = {key: self.setting(key, "", about) for key, about in kind.OPTIONS.items()}
+        return kind(DriverSetup(self._name, model, {k: v for k, v in options.items() if v}))
+
+    def _safety_settings(self) -> SafetySettings:
+        values: dict[str, Any] = {}
+        for setting in fields(SafetySettings):
+            default: Any = setting.default
+            values[setting.name] = self.setting(
+                f"safety.{setting.name}", default, setting.metadata["description"]
+            )
+        return SafetySettings(**values)
+
+    def _step(self) -> None:
+        now = time.monotonic()
+        for fix in self._localizations.drain():
+            pose = Pose(*fix.map_from_odom.tolist())
+            self._robit.senses.localize(pose, fix.odom_epoch, fix.confidence, now)
+        readings = self._robit.step(now)
+        self._telemetry.publish_if_due(now)
+        if readings:
+            self._sensors.publish(readings, now)
+        if self._robit.gate.deadman.timeouts != self._logged_timeouts:
+            self._logged_timeouts = self._robit.gate.deadman.timeouts
+            self.log.warning("Stopped: the operator's commands ceased to arrive in time.")
+
+    def _on_command(self, message: Any) -> None:
+        if not message.operator_id:
+            self._robit.end_lease(time.monotonic())
+            return
+        command = OperatorCommand(
+            message.operator_id,
+            message.sequence,
+            Speed(message.linear, message.angular),
+            message.deadman,
+            message.pressed_at,
+            message.beacon,
+        )
+        self._robit.command(command, time.monotonic())
+
+    def _on_cmd_vel(self, twist: Any) -> None:
+        self._robit.command_from_outside(Speed(twist.linear.x, twist.angular.z), time.monotonic())
+
+    def _on_stop(self, message: Any) -> None:
+        if message.reset and message.robot == self._name:
+            self._robit.reset_stop(time.monotonic())
+        elif not message.reset and message.robot in ("", self._name):
+            self._robit.stop(message.by, time.monotonic())
+
+    def _on_stop_call(self, _request: Any, response: Any) -> Any:
+        self._robit.stop("a ROS service call", time.monotonic())
+        response.success = True
+        return response
+
+    def _on_reset_call(self, _request: Any, response: Any) -> Any:
+        self._robit.reset_stop(time.monotonic())
+        response.success = True
+        return response
+
+
+def main() -> int:
+    return run_node(RobitNode)

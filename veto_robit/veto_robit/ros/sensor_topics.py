@@ -1,0 +1,105 @@
+"""Publishes a robot's readings, frames and description on the standard topics."""
+
+import math
+from typing import Any
+
+from nav_msgs.msg import Odometry as OdometryMessage
+from sensor_msgs.msg import BatteryState, LaserScan
+from std_msgs.msg import MultiArrayDimension, String, UInt8MultiArray
+from tf2_msgs.msg import TFMessage
+
+from veto_common.readings import sonar_hits
+from veto_common.ros import convert, topics
+from veto_common.ros.node import VetoNode
+from veto_robit import description
+from veto_robit.driver import Battery, Bumpers, Odometry, Reading, Scan, Sonar
+from veto_robit.model import RobotModel
+from veto_robit.senses import Senses
+
+
+class SensorTopics:
+    def __init__(self, node: VetoNode, name: str, model: RobotModel, senses: Senses) -> None:
+        self._node = node
+        self._name = name
+        self._senses = senses
+        self._base = f"{name}/base_link"
+        self._tf = node.publisher(topics.TF)
+        self._outputs = {
+            Odometry: node.publisher(topics.ODOM),
+            Scan: node.publisher(topics.SCAN),
+            Sonar: node.publisher(topics.SONAR),
+            Bumpers: node.publisher(topics.BUMPERS),
+            Battery: node.publisher(topics.BATTERY),
+        }
+        node.publisher(topics.ROBOT_DESCRIPTION).publish(String(data=description.urdf(name, model)))
+        mounts = [
+            convert.transform(node.stamp(), self._base, frame, mount.pose, mount.z, roll)
+            for frame, mount, roll in description.sensor_frames(name, model)
+        ]
+        node.publisher(topics.TF_STATIC).publish(TFMessage(transforms=mounts))
+
+    def publish(self, readings: list[Reading], now: float) -> None:
+        stamp = self._node.stamp()
+        for reading in readings:
+            if isinstance(reading, Odometry):
+                edge = convert.transform(stamp, f"{self._name}/odom", self._base, reading.pose)
+                self._tf.publish(TFMessage(transforms=[edge]))
+            output = self._outputs[type(reading)]
+            if output.get_subscription_count():
+                output.publish(self._message(reading, stamp, now))
+
+    def _message(self, reading: Reading, stamp: Any, now: float) -> Any:
+        match reading:
+            case Odometry():
+                message, frame = odometry_message(reading, self._base), f"{self._name}/odom"
+            case Scan():
+                message, frame = _scan_message(reading), f"{self._name}/laser"
+            case Battery():
+                message, frame = _battery_message(reading), self._base
+            case Sonar():
+                return convert.point_cloud(stamp, self._base, sonar_hits(self._senses.sonar(now)))
+            case Bumpers():
+                return _bumpers_message(reading)
+        message.header.stamp, message.header.frame_id = stamp, frame
+        return message
+
+
+def odometry_message(odometry: Odometry, child_frame: str) -> Any:
+    message = OdometryMessage(child_frame_id=child_frame)
+    message.pose.pose = convert.pose_message(odometry.pose)
+    message.twist.twist.linear.x = float(odometry.linear)
+    message.twist.twist.angular.z = float(odometry.angular)
+    return message
+
+
+def _scan_message(scan: Scan) -> Any:
+    return LaserScan(
+        angle_min=float(scan.angle_min),
+        angle_max=float(scan.angle_min + scan.angle_step * (len(scan.ranges) - 1)),
+        angle_increment=float(scan.angle_step),
+        range_min=float(scan.range_min),
+        range_max=float(scan.range_max),
+        ranges=convert.float_array(scan.ranges),
+    )
+
+
+def _battery_message(battery: Battery) -> Any:
+    unmeasured = ("temperature", "current", "charge", "capacity", "design_capacity")
+    return BatteryState(
+        voltage=float(battery.volts),
+        percentage=float(battery.charge),
+        present=True,
+        power_supply_status=BatteryState.POWER_SUPPLY_STATUS_CHARGING
+        if battery.charging
+        else BatteryState.POWER_SUPPLY_STATUS_DISCHARGING,
+        **dict.fromkeys(unmeasured, math.nan),
+    )
+
+
+def _bumpers_message(bumpers: Bumpers) -> Any:
+    message = UInt8MultiArray(data=[int(pressed) for pressed in bumpers.front + bumpers.rear])
+    message.layout.dim = [
+        MultiArrayDimension(label=label, size=len(side), stride=1)
+        for label, side in (("front", bumpers.front), ("rear", bumpers.rear))
+    ]
+    return message

@@ -1,0 +1,86 @@
+"""Publishes a robot's one compact message for the relay and the localiser."""
+
+import math
+from typing import Any
+
+from veto_common.ros import convert, topics
+from veto_common.ros.node import VetoNode
+from veto_msgs import msg
+from veto_robit.driver import Bumpers
+from veto_robit.robit import Robit
+
+SHORTEST_GAP_S = 0.07
+LONGEST_GAP_S = 0.13
+"""Telemetry goes out with each scan, and at about this interval when none comes."""
+LASER_SILENT_S = 0.5
+FIRST_REAR_BUMPER_BIT = 16
+
+
+class TelemetryTopic:
+    def __init__(self, node: VetoNode, robit: Robit) -> None:
+        self._node = node
+        self._robit = robit
+        self._publisher = node.publisher(topics.TELEMETRY)
+        self._sent_at = -math.inf
+        self._sent_fan_at = -math.inf
+        self._sent_stopped = False
+        model, top = robit.driver.model, robit.gate.top_speed
+        info = msg.RobotInfo(
+            name=robit.driver.name,
+            model=model.id,
+            front=model.footprint.front,
+            rear=model.footprint.rear,
+            width=model.footprint.width,
+            height=model.height,
+            max_linear=top.linear,
+            max_angular=top.angular,
+        )
+        node.publisher(topics.ROBOTS).publish(info)
+
+    def publish_if_due(self, now: float) -> None:
+        senses, stopped = self._robit.senses, self._robit.gate.latch.engaged
+        new_fan = senses.fan if senses.fan_at > self._sent_fan_at else None
+        gap = SHORTEST_GAP_S if new_fan else LONGEST_GAP_S
+        if now - self._sent_at < gap and stopped == self._sent_stopped:
+            return
+        self._sent_at, self._sent_fan_at, self._sent_stopped = now, senses.fan_at, stopped
+        message = msg.Telemetry(
+            stamp=self._node.stamp(),
+            state=self._state(now),
+            odom=[float(value) for value in (senses.fan_odom if new_fan else senses.odometry.pose)],
+            odom_epoch=senses.odom_epoch,
+            lasers=[convert.fan_message(new_fan)] if new_fan else [],
+        )
+        # Sonar rides with the scans, so that a set of readings is always whole.
+        if new_fan or now - senses.fan_at > LASER_SILENT_S:
+            message.sonar = convert.float_array(senses.sonar(now))
+        self._publisher.publish(message)
+
+    def _state(self, now: float) -> Any:
+        senses, gate, decision = self._robit.senses, self._robit.gate, self._robit.decision
+        pose = senses.pose
+        return msg.RobotState(
+            name=self._robit.driver.name,
+            beacon=gate.deadman.beacon(now),
+            x=float(pose.x),
+            y=float(pose.y),
+            yaw=float(pose.yaw),
+            localized=senses.is_localized(now),
+            confidence=float(senses.confidence(now)),
+            linear=float(senses.odometry.linear),
+            angular=float(senses.odometry.angular),
+            throttle=decision.speed.linear / gate.top_speed.linear,
+            battery=float(senses.battery.charge),
+            bumpers=_bumper_bits(senses.bumpers),
+            stopped=gate.latch.engaged,
+            hold=decision.hold.code if decision.hold else "",
+            hold_detail=decision.hold.detail if decision.hold else "",
+        )
+
+
+def _bumper_bits(bumpers: Bumpers) -> int:
+    front, rear = (
+        sum(bool(pressed) << bit for bit, pressed in enumerate(side[:FIRST_REAR_BUMPER_BIT]))
+        for side in (bumpers.front, bumpers.rear)
+    )
+    return front | rear << FIRST_REAR_BUMPER_BIT

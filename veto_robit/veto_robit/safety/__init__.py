@@ -1,0 +1,1 @@
+"""The safety gate: all that stands between a command and the motors."""

@@ -1,0 +1,102 @@
+"""Decides which of an operator's commands are fresh, and held by an unbroken deadman press.
+
+The robot sends its clock, the beacon, with its state. A command echoes the newest beacon, and
+the one at which the deadman was pressed. Both ages are thus measured on the robot's clock.
+"""
+
+import math
+import secrets
+from dataclasses import dataclass
+
+from veto_robit.safety.motion import Hold, Speed
+from veto_robit.safety.settings import SafetySettings
+
+PRESS_AGAIN = Hold("press_again", "The drive was interrupted. Let go, then press again.")
+SHOW_REFUSAL_S = 1.0
+
+
+@dataclass(frozen=True)
+class OperatorCommand:
+    operator: str
+    sequence: int
+    speed: Speed
+    deadman: bool
+    pressed_at: float
+    beacon: float
+
+
+class Deadman:
+    def __init__(self, settings: SafetySettings, now: float) -> None:
+        self._settings = settings
+        # With a random origin, stamps from before a restart or a reboot mean nothing after it.
+        self._origin = now - secrets.randbelow(10**9)
+        self._earliest_press = self.beacon(now)
+        self._held: OperatorCommand | None = None
+        self._held_at = now
+        self._newest = ("", -1)
+        self._refusal = PRESS_AGAIN
+        self._refused_at = -math.inf
+        self.age = 0.0
+        """Of the last command that was taken, from the state it answered to its arrival."""
+        self.timeouts = 0
+        self.late_commands = 0
+
+    def beacon(self, now: float) -> float:
+        return now - self._origin
+
+    def offer(self, command: OperatorCommand, now: float) -> None:
+        self._expire(now)
+        if command.operator == self._newest[0] and command.sequence <= self._newest[1]:
+            return
+        self._newest = (command.operator, command.sequence)
+        if not command.deadman:
+            # Letting go counts however late it comes.
+            self._held, self._refused_at = None, -math.inf
+            return
+        age = self.beacon(now) - command.beacon
+        if not command.speed.is_finite:
+            self._refuse(Hold("invalid", "The command is not a number."), now)
+        elif not 0 <= age <= self._settings.max_command_age:
+            self.late_commands += 1
+            self._refuse(Hold("late", "Commands arrive too late to be safe."), now)
+        elif not (self._continues_press(command) or self._is_new_press(command, now)):
+            self._refuse(PRESS_AGAIN, now)
+        else:
+            self._held, self._held_at, self.age = command, now, age
+            self._refused_at = -math.inf
+
+    def interrupt(self, now: float) -> None:
+        """End the press. Only one made by someone who has seen the robot since then will do."""
+        self._held = None
+        self._earliest_press = self.beacon(now)
+
+    def speed(self, now: float) -> Speed | None:
+        """What the operator asks for, or None when nobody holds the deadman."""
+        self._expire(now)
+        return self._held.speed if self._held else None
+
+    def refusal(self, now: float) -> Hold | None:
+        recent = now - self._refused_at < SHOW_REFUSAL_S
+        return self._refusal if recent and self._held is None else None
+
+    def _continues_press(self, command: OperatorCommand) -> bool:
+        held = self._held
+        return held is not None and (held.operator, held.pressed_at) == (
+            command.operator,
+            command.pressed_at,
+        )
+
+    def _is_new_press(self, command: OperatorCommand, now: float) -> bool:
+        # A press first heard of long after it began was interrupted at its start.
+        oldest = max(self._earliest_press, self.beacon(now) - self._settings.max_command_age)
+        return oldest <= command.pressed_at <= command.beacon
+
+    def _expire(self, now: float) -> None:
+        if self._held and now - self._held_at > self._settings.command_timeout:
+            self._earliest_press = math.nextafter(self._held.pressed_at, math.inf)
+            self._held = None
+            self.timeouts += 1
+            self._refuse(PRESS_AGAIN, now)
+
+    def _refuse(self, reason: Hold, now: float) -> None:
+        self._refusal, self._refused_at = reason, now

@@ -1,0 +1,84 @@
+"""The newest of everything that a robot has sensed, and where that puts it in the map."""
+
+import math
+import secrets
+
+import numpy as np
+
+from veto_common.geometry import Floats, Mount, Pose
+from veto_common.readings import SONAR_COLUMNS, Fan
+from veto_robit.driver import Battery, Bumpers, Odometry, Reading, Scan, Sonar
+from veto_robit.model import LaserMount, RobotModel
+
+SONAR_LIFE_S = 1.0
+LOCALIZATION_LIFE_S = 2.0
+
+
+class Senses:
+    def __init__(self, model: RobotModel, start: Pose) -> None:
+        self._model = model
+        self.odometry = Odometry(Pose(), 0.0, 0.0)
+        self.odometry_at = -math.inf
+        self.odom_epoch = 0
+        self.fan: Fan | None = None
+        self.fan_odom = Pose()
+        self.fan_at = -math.inf
+        self.bumpers = Bumpers((), ())
+        self.battery = Battery()
+        self._sonar = np.array([(*mount, math.inf) for mount in model.sonars], dtype=np.float64)
+        self._sonar = self._sonar.reshape(-1, SONAR_COLUMNS)
+        self._sonar_at = np.full(len(model.sonars), -math.inf)
+        self.map_from_odom = start
+        self._confidence = 0.0
+        self._localized_at = -math.inf
+
+    @property
+    def pose(self) -> Pose:
+        return self.map_from_odom.compose(self.odometry.pose)
+
+    def take(self, reading: Reading, now: float) -> None:
+        match reading:
+            case Odometry():
+                if not self.odom_epoch:
+                    self.odom_epoch = 1 + secrets.randbelow(2**31)
+                    self.map_from_odom = self.map_from_odom.compose(reading.pose.inverse())
+                self.odometry, self.odometry_at = reading, now
+            case Scan():
+                self.fan = flatten(reading, self._model.laser or LaserMount(Mount()))
+                self.fan_odom, self.fan_at = self.odometry.pose, now
+            case Sonar():
+                for index, distance in reading.ranges.items():
+                    if 0 <= index < len(self._sonar):
+                        self._sonar[index, 4], self._sonar_at[index] = distance, now
+            case Bumpers():
+                self.bumpers = reading
+            case Battery():
+                self.battery = reading
+
+    def localize(self, map_from_odom: Pose, epoch: int, confidence: float, now: float) -> None:
+        if epoch == self.odom_epoch and all(map(math.isfinite, map_from_odom)):
+            self.map_from_odom = map_from_odom
+            self._confidence, self._localized_at = confidence, now
+
+    def is_localized(self, now: float) -> bool:
+        return now - self._localized_at < LOCALIZATION_LIFE_S
+
+    def confidence(self, now: float) -> float:
+        return self._confidence if self.is_localized(now) else 0.0
+
+    def sonar(self, now: float) -> Floats:
+        """Rows of x, y, z, yaw and range, for the transducers that report."""
+        rows: Floats = self._sonar[now - self._sonar_at < SONAR_LIFE_S]
+        return rows
+
+
+def flatten(scan: Scan, laser: LaserMount) -> Fan:
+    ranges = np.array(scan.ranges, dtype=np.float64)
+    ranges[ranges > scan.range_max] = np.inf
+    # REP 117: too close is still a hit, and a finite value under the minimum is no reading.
+    too_close = np.isneginf(ranges)
+    ranges[ranges < max(scan.range_min, 1e-3)] = np.nan
+    ranges[too_close] = scan.range_min
+    sense = -1 if laser.flipped else 1
+    x, y, z, yaw = laser.mount
+    return Fan(x, y, z, yaw + sense * scan.angle_min, sense * scan.angle_step, ranges)
