@@ -1,0 +1,71 @@
+"""Makes the relay's updates from robots' telemetry, with the proximity filter on the way."""
+
+from typing import Any
+
+import numpy as np
+
+from veto_common.geometry import Pose
+from veto_common.ros import convert, topics
+from veto_common.ros.node import VetoNode
+from veto_msgs import msg
+from veto_server.proximity import KnownWalls, Nearby, ProximityFilter
+
+OCCUPIED = 65
+READINGS_LIFE_S = 0.5
+"""A robot that has sent no readings for this long has its old ones withdrawn."""
+
+
+class UpdateMaker:
+    def __init__(self, node: VetoNode) -> None:
+        self._node = node
+        self._filter = ProximityFilter(
+            node.setting("proximity.threshold", 1.2, "Readings nearer than this are shown, m"),
+            node.setting("proximity.spacing", 0.2, "The points are thinned to one in this much, m"),
+        )
+        self._nearby: dict[str, tuple[float, Nearby]] = {}
+        self._cloud = node.publisher(topics.PROXIMITY)
+        node.subscribe(topics.MAP, self._on_map)
+
+    def update(self, telemetry: Any, with_readings: bool, now: float) -> Any:
+        state = telemetry.state
+        update = msg.RobotUpdate(state=state)
+        if telemetry.lasers or telemetry.sonar:
+            fans = [convert.fan_from(laser) for laser in telemetry.lasers]
+            pose = Pose(state.x, state.y, state.yaw)
+            nearby = self._filter.nearby(pose, fans, convert.sonar_from(telemetry.sonar))
+            self._nearby[state.name] = (now, nearby)
+            update.near_walls, update.near_obstacles = map(convert.float_array, nearby)
+        elif self._is_fresh(state.name, now):
+            return update
+        update.has_proximity = True
+        if with_readings:
+            update.has_readings, update.lasers, update.sonar = (
+                True,
+                telemetry.lasers,
+                telemetry.sonar,
+            )
+        return update
+
+    def publish_cloud(self, now: float) -> None:
+        """Everyone's points for rviz, with intensity 1 for an unknown obstacle."""
+        if not self._cloud.get_subscription_count():
+            return
+        parts = [
+            np.column_stack((points, np.full(len(points), intensity)))
+            for name, (_, nearby) in self._nearby.items()
+            if self._is_fresh(name, now)
+            for intensity, points in enumerate(nearby)
+        ]
+        rows = np.concatenate([np.empty((0, 4)), *parts])
+        fields = ("x", "y", "z", "intensity")
+        self._cloud.publish(convert.point_cloud(self._node.stamp(), "map", rows, fields))
+
+    def _is_fresh(self, robot: str, now: float) -> bool:
+        return robot in self._nearby and now - self._nearby[robot][0] < READINGS_LIFE_S
+
+    def _on_map(self, grid: Any) -> None:
+        info = grid.info
+        if info.resolution > 0 and 0 < len(grid.data) == info.height * info.width:
+            cells = np.frombuffer(grid.data, dtype=np.int8).reshape(info.height, info.width)
+            origin = convert.pose_from(info.origin)
+            self._filter.walls = KnownWalls(cells >= OCCUPIED, info.resolution, origin)
