@@ -22,7 +22,7 @@ Beacon = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
 SubscriptionLevel = Literal["none", "partial", "full"]
 
 
-class Record(msgspec.Struct, array_like=True, frozen=True):
+class Record(msgspec.Struct, array_like=True):
     pass
 
 
@@ -206,7 +206,7 @@ Event = Welcome | Refused | Reply | Roster | World | State | Readings | Proximit
 
 
 class Frame(Record):
-    """Every server message. One comes at least four times a second, unless WINDOW are unanswered."""
+    """Every server message. At least four a second come, unless WINDOW are unanswered."""
 
     number: int
     events: list[Event]

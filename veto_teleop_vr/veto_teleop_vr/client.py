@@ -1,0 +1,238 @@
+"""A Python client of the operator protocol. It needs no ROS.
+
+async with connect(url) as lab:
+    await lab.take("rosie")
+    await lab.drive("rosie", linear=0.3, angular=0.0, seconds=2)
+"""
+
+import asyncio
+import contextlib
+import itertools
+import time
+from collections.abc import AsyncIterator, Callable
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+import aiohttp
+import msgspec
+
+from veto_common.errors import VetoError, suggest
+from veto_teleop_vr import protocol
+
+COMMAND_PERIOD_S = 0.05
+RELEASE_REPEATS = 3
+PATIENCE_S = 10.0
+STALE_S = 1.0
+MAX_FRAME_BYTES = 16 * 2**20
+INTERRUPTIONS = {"stopped", "press_again", "late", "robot"}
+"""Holds that end a press. Others, such as braking, only slow the robot."""
+
+Found = TypeVar("Found")
+
+
+class LabError(VetoError):
+    """The lab cannot be reached, or it refused."""
+
+
+class Client:
+    """The attributes hold the newest of everything that the lab has sent."""
+
+    def __init__(self, link: "aiohttp.ClientWebSocketResponse[bool]") -> None:
+        self.operator_id = ""
+        self.world: protocol.World | None = None
+        self.robots: dict[str, protocol.Robot] = {}
+        self.states: dict[str, protocol.State] = {}
+        self.readings: dict[str, protocol.Readings] = {}
+        self.proximity: dict[str, protocol.Proximity] = {}
+        self._link = link
+        self._state_times: dict[str, float] = {}
+        self._replies: dict[int, protocol.Reply] = {}
+        self._request_numbers = itertools.count(1)
+        self._news = asyncio.Event()
+        self._closed_because = ""
+
+    async def until(
+        self, condition: Callable[[], Found | None], what: str, timeout: float | None = PATIENCE_S
+    ) -> Found:
+        """Wait for `condition` to return something true, and return that."""
+        try:
+            async with asyncio.timeout(timeout):
+                while not (found := condition()):
+                    await self.next_frame()
+        except TimeoutError:
+            raise LabError(f"gave up waiting for {what}.") from None
+        return found
+
+    async def next_frame(self) -> None:
+        self._check_open()
+        await self._news.wait()
+
+    def live_state(self, robot: str) -> protocol.State | None:
+        """The robot's state, unless it is stale."""
+        heard_at = self._state_times.get(robot)
+        return self.states[robot] if heard_at and time.monotonic() - heard_at < STALE_S else None
+
+    async def next_state(self, robot: str) -> protocol.State:
+        await self._check_known(robot)
+        old = self.states.get(robot)
+        await self.until(lambda: self.states.get(robot) is not old, f"news of {robot}")
+        return self.states[robot]
+
+    async def subscribe(self, robot: str, level: protocol.SubscriptionLevel) -> None:
+        await self.send(protocol.Subscribe(robot, level))
+
+    async def take(self, robot: str) -> None:
+        await self._check_known(robot)
+        await self._request(lambda number: protocol.Take(number, robot))
+
+    async def release(self, robot: str) -> None:
+        await self._request(lambda number: protocol.Release(number, robot))
+
+    async def stop(self, robot: str = "") -> None:
+        """Latch the stop of one robot, or of all."""
+        await self.send(protocol.Stop(robot))
+
+    async def reset_stop(self, robot: str) -> None:
+        await self._request(lambda number: protocol.ResetStop(number, robot))
+        await self.until(
+            lambda: (state := self.live_state(robot)) and not state.stopped, "the stop to reset"
+        )
+
+    async def drive(self, robot: str, linear: float, angular: float, seconds: float) -> list[str]:
+        """Hold the deadman for `seconds`, at m/s and rad/s. An interruption raises LabError.
+
+        Returns the reasons, if any, for which the gate slowed the robot.
+        """
+        await self.until(lambda: self._holds(robot), f"the lease of {robot}; take it first")
+        # A release first clears what an earlier, interrupted press left showing.
+        await self._let_go(robot)
+        await self.next_state(robot)
+        pressed_at = (await self.next_state(robot)).beacon
+        holds: dict[str, str] = {}
+        end = time.monotonic() + seconds
+        try:
+            while (left := end - time.monotonic()) > 0:
+                state = self._drivable_state(robot)
+                if state.hold:
+                    holds[state.hold] = state.hold_detail
+                await self.send(
+                    protocol.Drive(robot, linear, angular, True, pressed_at, state.beacon)
+                )
+                await asyncio.sleep(min(COMMAND_PERIOD_S, left))
+        finally:
+            with contextlib.suppress(LabError):
+                await self._let_go(robot)
+        return list(holds.values())
+
+    async def send(self, message: protocol.ClientMessage) -> None:
+        self._check_open()
+        try:
+            await self._link.send_bytes(msgspec.msgpack.encode(message))
+        except ConnectionError:
+            raise LabError("the connection to the lab was lost.") from None
+
+    async def read_frames(self) -> None:
+        """Keep the attributes up to date until the connection ends. `connect` runs this."""
+        decode = msgspec.msgpack.Decoder(protocol.Frame).decode
+        try:
+            async for message in self._link:
+                if message.type is not aiohttp.WSMsgType.BINARY:
+                    break
+                frame = decode(message.data)
+                for event in frame.events:
+                    self._apply(event)
+                self._wake_waiters()
+                with contextlib.suppress(LabError):
+                    await self.send(protocol.Ack(frame.number))
+        except msgspec.DecodeError:
+            self._closed_because = "the server speaks another protocol."
+        finally:
+            self._closed_because = self._closed_because or "the connection to the lab was lost."
+            self._wake_waiters()
+
+    def _apply(self, event: protocol.Event) -> None:
+        match event:
+            case protocol.Welcome():
+                self.operator_id = event.operator_id
+            case protocol.Refused():
+                self._closed_because = f"the lab refused: {event.reason}"
+            case protocol.Reply():
+                self._replies[event.request] = event
+            case protocol.Roster():
+                self.robots = {robot.name: robot for robot in event.robots}
+            case protocol.World():
+                self.world = event
+            case protocol.State():
+                self.states[event.robot], self._state_times[event.robot] = event, time.monotonic()
+            case protocol.Readings():
+                self.readings[event.robot] = event
+            case protocol.Proximity():
+                self.proximity[event.robot] = event
+
+    def _wake_waiters(self) -> None:
+        self._news.set()
+        self._news = asyncio.Event()
+
+    def _check_open(self) -> None:
+        if self._closed_because:
+            raise LabError(self._closed_because)
+
+    async def _check_known(self, robot: str) -> None:
+        await self.until(lambda: self.robots, "the list of robots")
+        if robot not in self.robots:
+            raise LabError(f"the lab has no robot '{robot}'; {suggest(robot, self.robots)}")
+
+    def _holds(self, robot: str) -> bool:
+        return robot in self.robots and self.robots[robot].driver_id == self.operator_id
+
+    def _drivable_state(self, robot: str) -> protocol.State:
+        self._check_open()
+        state = self.live_state(robot)
+        if state is None:
+            raise LabError(f"{robot} has gone silent.")
+        if not self._holds(robot):
+            raise LabError(f"the lease of {robot} was lost.")
+        if state.hold in INTERRUPTIONS:
+            raise LabError(f"{robot} is held: {state.hold_detail}")
+        return state
+
+    async def _let_go(self, robot: str) -> None:
+        for _ in range(RELEASE_REPEATS):
+            await self.send(protocol.Drive(robot, 0.0, 0.0, False, 0.0, 0.0))
+
+    async def _request(self, make: Callable[[int], protocol.ClientMessage]) -> None:
+        number = next(self._request_numbers)
+        await self.send(make(number))
+        reply = await self.until(lambda: self._replies.pop(number, None), "the lab's reply")
+        if not reply.ok:
+            raise LabError(reply.reason)
+
+
+@contextlib.asynccontextmanager
+async def connect(url: str, name: str = "script") -> AsyncIterator[Client]:
+    """Join the lab at the URL that it printed, key and all."""
+    server, key = _split(url)
+    timeout = aiohttp.ClientTimeout(total=PATIENCE_S)
+    async with aiohttp.ClientSession(timeout=timeout) as http:
+        try:
+            link = await http.ws_connect(f"{server}/socket", max_msg_size=MAX_FRAME_BYTES)
+        except (aiohttp.ClientError, OSError, ValueError):
+            raise LabError(f"no VETO lab answers at {server}; is it running?") from None
+        client = Client(link)
+        reader = asyncio.create_task(client.read_frames())
+        try:
+            await client.send(protocol.Hello(protocol.VERSION, key, name))
+            await client.until(lambda: client.operator_id, "the lab's welcome")
+            yield client
+        finally:
+            reader.cancel()
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(link.close(), 1.0)
+
+
+def _split(url: str) -> tuple[str, str]:
+    with contextlib.suppress(ValueError):
+        parts = urlsplit(url.strip())
+        if parts.scheme in ("http", "https") and parts.netloc and parts.fragment:
+            return f"{parts.scheme}://{parts.netloc}", parts.fragment
+    raise LabError("the URL must be the one that the lab printed, with its key after '#'.")

@@ -1,0 +1,69 @@
+"""The protocol's events, made from ROS messages."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from veto_common.ros import convert
+from veto_teleop_vr import packing, protocol
+
+
+def from_update(update: Any) -> Iterator[protocol.Event]:
+    state = update.state
+    yield protocol.State(
+        robot=state.name,
+        beacon=state.beacon,
+        x=state.x,
+        y=state.y,
+        yaw=state.yaw,
+        localized=state.localized,
+        confidence=state.confidence,
+        linear=state.linear,
+        angular=state.angular,
+        throttle=state.throttle,
+        battery=None if math.isnan(state.battery) else state.battery,
+        bumpers=state.bumpers,
+        stopped=state.stopped,
+        hold=state.hold,
+        hold_detail=state.hold_detail,
+    )
+    if update.has_readings:
+        lasers = [packing.pack_laser(convert.fan_from(laser)) for laser in update.lasers]
+        sonar = packing.pack_sonar(convert.sonar_from(update.sonar))
+        yield protocol.Readings(state.name, state.x, state.y, state.yaw, lasers, sonar)
+    if update.has_proximity:
+        walls, obstacles = (
+            packing.pack_points(convert.rows_from(points, 3), state.x, state.y) if points else b""
+            for points in (update.near_walls, update.near_obstacles)
+        )
+        yield protocol.Proximity(state.name, state.x, state.y, walls, obstacles)
+
+
+def from_roster(roster: Any) -> list[protocol.Robot]:
+    return [
+        protocol.Robot(
+            name=entry.info.name,
+            model=entry.info.model,
+            front=entry.info.front,
+            rear=entry.info.rear,
+            width=entry.info.width,
+            height=entry.info.height,
+            max_linear=entry.info.max_linear,
+            max_angular=entry.info.max_angular,
+            online=entry.online,
+            driver_id=entry.driver_id,
+            driver_name=entry.driver_name,
+        )
+        for entry in roster.robots
+    ]
+
+
+def from_world(world: Any) -> protocol.World:
+    places = map(convert.place_from, world.places)
+    return protocol.World(
+        name=world.name,
+        level="",
+        bounds=world.bounds.tolist(),
+        places=[protocol.Place(p.kind, p.name, p.x, p.y, p.yaw) for p in places],
+        zones=[protocol.Zone(zone.kind, zone.name, list(zone.points)) for zone in world.zones],
+    )

@@ -1,0 +1,89 @@
+"""Carries operators' messages into ROS."""
+
+import asyncio
+import secrets
+from typing import Any
+
+from veto_common.ros import topics
+from veto_common.ros.node import VetoNode
+from veto_msgs import msg
+from veto_msgs.srv import OperatorRequest
+from veto_teleop_vr import protocol
+from veto_teleop_vr.hub import Request
+from veto_teleop_vr.session import Session
+
+RELAY_PATIENCE_S = 3.0
+ACTIONS = {
+    protocol.Take: OperatorRequest.Request.TAKE,
+    protocol.Release: OperatorRequest.Request.RELEASE,
+    protocol.ResetStop: OperatorRequest.Request.RESET_STOP,
+}
+
+
+class RosUplink:
+    """Called on the asyncio thread, while the node spins on another."""
+
+    def __init__(self, node: VetoNode) -> None:
+        self._viewer_id = secrets.token_hex(8)
+        self._commands = node.publisher(topics.COMMANDS)
+        self._stop = node.publisher(topics.STOP)
+        self._presence = node.publisher(topics.PRESENCE)
+        self._relay = node.create_client(OperatorRequest, topics.REQUEST_SERVICE)
+
+    def drive(self, session: Session, command: protocol.Drive) -> None:
+        self._commands.publish(
+            msg.DriveCommand(
+                robot=command.robot,
+                operator_id=session.operator_id,
+                sequence=session.next_sequence(),
+                linear=command.linear,
+                angular=command.angular,
+                deadman=command.deadman,
+                pressed_at=command.pressed_at,
+                beacon=command.beacon,
+            )
+        )
+
+    def stop(self, session: Session, robot: str) -> None:
+        self._stop.publish(msg.Stop(robot=robot, by=session.name))
+
+    def announce(self, operator_ids: list[str], full_robots: list[str]) -> None:
+        self._presence.publish(
+            msg.Presence(
+                viewer_id=self._viewer_id, operator_ids=operator_ids, full_robots=full_robots
+            )
+        )
+
+    def leave(self, session: Session) -> None:
+        # Should this be lost, the lease runs out by itself.
+        if self._relay.service_is_ready():
+            self._relay.call_async(_request_message(session, protocol.Release(0, "")))
+
+    async def request(self, session: Session, request: Request) -> protocol.Reply:
+        try:
+            async with asyncio.timeout(RELAY_PATIENCE_S):
+                while not self._relay.service_is_ready():
+                    await asyncio.sleep(0.05)
+                response = await self._call(_request_message(session, request))
+        except TimeoutError:
+            return protocol.Reply(request.request, False, "The relay does not answer.")
+        return protocol.Reply(request.request, response.ok, response.reason)
+
+    async def _call(self, message: Any) -> Any:
+        loop, answered = asyncio.get_running_loop(), asyncio.Event()
+        call = self._relay.call_async(message)
+        call.add_done_callback(lambda _: loop.call_soon_threadsafe(answered.set))
+        try:
+            await answered.wait()
+        finally:
+            self._relay.remove_pending_request(call)
+        return call.result()
+
+
+def _request_message(session: Session, request: Request) -> Any:
+    return OperatorRequest.Request(
+        action=ACTIONS[type(request)],
+        robot=request.robot,
+        operator_id=session.operator_id,
+        operator_name=session.name,
+    )
