@@ -9,8 +9,6 @@
   <exec_depend>ament_index_python</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
-  <exec_depend>python3-rich</exec_depend>
-  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>veto_common</exec_depend>
   <exec_depend>veto_mapping</exec_depend>
   <exec_depend>veto_robit</exec_depend>

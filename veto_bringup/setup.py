@@ -8,9 +8,13 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/veto_bringup"]),
         ("share/veto_bringup", ["package.xml"]),
+        ("share/veto_bringup/launch", ["launch/demo.launch.py", "launch/lab.launch.py"]),
     ],
     extras_require={"test": ["pytest"]},
     entry_points={
-        "console_scripts": ["veto = veto_bringup.cli.main:main"],
+        "console_scripts": [
+            "announce = veto_bringup.announce:main",
+            "veto = veto_bringup.cli.main:main",
+        ],
     },
 )

@@ -1,0 +1,8 @@
+"""Runs a lab file: ros2 launch veto_bringup lab.launch.py lab:=FILE"""
+
+from launch import LaunchDescription
+from veto_bringup.launching import describe
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe(lab=None, open_browser=False)

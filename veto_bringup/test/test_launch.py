@@ -1,0 +1,70 @@
+"""The launch files, under upstream's launch_pytest."""
+
+import asyncio
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+launch_pytest = pytest.importorskip("launch_pytest", reason="launch is not installed")
+
+from launch.actions import IncludeLaunchDescription, RegisterEventHandler  # noqa: E402
+from launch.event_handlers import OnProcessIO, OnProcessStart  # noqa: E402
+from launch.launch_description_sources import PythonLaunchDescriptionSource  # noqa: E402
+
+from launch import LaunchDescription  # noqa: E402
+from veto_bringup.lab import DEMO_LAB  # noqa: E402
+from veto_teleop_vr.client import connect  # noqa: E402
+
+LAUNCH_FILES = Path(__file__).parent.parent / "launch"
+
+
+@pytest.fixture
+def seen():
+    return {"output": [], "relays": []}
+
+
+@pytest.fixture(params=["demo.launch.py", "lab.launch.py"])
+def launch_file(request):
+    return request.param
+
+
+@launch_pytest.fixture
+def description(launch_file, seen, ros_domain):
+    def note_start(event, _context):
+        if event.process_name.startswith("relay"):
+            seen["relays"].append(event.pid)
+
+    arguments = {"port": "0", "open": "false"}
+    if launch_file == "lab.launch.py":
+        arguments["lab"] = str(DEMO_LAB)
+    source = PythonLaunchDescriptionSource(str(LAUNCH_FILES / launch_file))
+    return LaunchDescription(
+        [
+            RegisterEventHandler(OnProcessIO(on_stdout=lambda io: seen["output"].append(io.text))),
+            RegisterEventHandler(OnProcessStart(on_start=note_start)),
+            IncludeLaunchDescription(source, launch_arguments=arguments.items()),
+            launch_pytest.actions.ReadyToTest(),
+        ]
+    )
+
+
+@pytest.mark.launch(fixture=description)
+def test_a_launched_lab_is_driven_and_restarts_what_dies(seen, wait_until):
+    ready = wait_until(
+        lambda: re.search(rb"VETO ready: (\S+)\n", b"".join(seen["output"])), "ready"
+    )
+
+    async def distance_driven():
+        async with connect(ready[1].decode()) as lab:
+            await lab.take("rosie")
+            start = await lab.next_state("rosie")
+            await lab.drive("rosie", 0.3, 0, 1.5)
+            end = await lab.next_state("rosie")
+            return abs(end.x - start.x) + abs(end.y - start.y)
+
+    assert asyncio.run(distance_driven()) > 0.1
+    os.kill(seen["relays"][0], signal.SIGKILL)
+    wait_until(lambda: len(seen["relays"]) == 2, "the relay to be restarted")

@@ -1,0 +1,70 @@
+"""Prints `VETO ready: URL` once every robot can be driven, found out as an operator would."""
+
+import argparse
+import asyncio
+import contextlib
+import os
+import sys
+import time
+import webbrowser
+from pathlib import Path
+
+from veto_teleop_vr.client import Client, LabError, connect
+
+RETRY_S = 0.1
+REPORT_AFTER_S = 20.0
+
+
+def obstacles_to_driving(lab: Client, robots: list[str]) -> list[str]:
+    waiting = [] if lab.world else ["the level"]
+    for name in robots:
+        state = lab.live_state(name)
+        if state is None:
+            waiting.append(f"{name} to come online")
+        elif state.hold and not state.stopped:
+            waiting.append(f"{name} ({state.hold_detail})")
+        elif not state.localized:
+            waiting.append(f"{name} to be localised")
+    return waiting
+
+
+async def wait_until_ready(url: str, robots: list[str]) -> None:
+    report_at = time.monotonic() + REPORT_AFTER_S
+    reported: list[str] = []
+    while True:
+        with contextlib.suppress(LabError):
+            async with connect(url, "start-up check") as lab:
+                while waiting := obstacles_to_driving(lab, robots):
+                    if time.monotonic() > report_at and waiting != reported:
+                        reported, report_at = waiting, time.monotonic() + REPORT_AFTER_S
+                        print(f"veto: still waiting for {'; '.join(waiting)}", file=sys.stderr)
+                        print(f"veto: meanwhile the viewer is at {url}", file=sys.stderr)
+                    await lab.next_frame()
+                return
+        await asyncio.sleep(RETRY_S)
+
+
+def open_browser(url: str) -> None:
+    # With no display, webbrowser would start a text browser in the lab's terminal.
+    if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
+        print("veto: there is no display here; open the link in a browser.", file=sys.stderr)
+        return
+    # The ROS wheels bundle libraries that a browser must not load.
+    os.environ.pop("LD_LIBRARY_PATH", None)
+    if not webbrowser.open(url):
+        print("veto: found no browser; open the link yourself.", file=sys.stderr)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("url_file", type=Path)
+    parser.add_argument("robots", nargs="+")
+    parser.add_argument("--open", action="store_true", help="then open the browser")
+    args, _ = parser.parse_known_args()
+    url = args.url_file.read_text()
+    with contextlib.suppress(KeyboardInterrupt):
+        asyncio.run(wait_until_ready(url, args.robots))
+        print(f"VETO ready: {url}", flush=True)
+        if args.open:
+            open_browser(url)
+    return 0

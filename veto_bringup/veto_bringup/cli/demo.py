@@ -1,0 +1,21 @@
+"""`veto demo`: runs the bundled lab."""
+
+import argparse
+from pathlib import Path
+
+from veto_bringup.cli import up
+from veto_bringup.cli.result import Result
+from veto_bringup.lab import DEMO_LAB
+from veto_bringup.lab_file import load_lab
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--map", type=Path, metavar="FILE", help="an ARIA .map or Nav2 .yaml in place of the office"
+    )
+    up.add_port_argument(parser)
+    parser.add_argument("--no-open", action="store_true", help="do not open the browser")
+
+
+def run(args: argparse.Namespace) -> Result:
+    return up.run_lab(load_lab(DEMO_LAB, args.map), args.port, not args.no_open)

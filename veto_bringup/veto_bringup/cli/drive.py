@@ -1,0 +1,59 @@
+"""`veto drive`: drives a robot from a script, as one more operator."""
+
+import argparse
+import asyncio
+import sys
+
+from veto_bringup.cli import arguments
+from veto_bringup.cli.result import Result
+from veto_teleop_vr import protocol
+from veto_teleop_vr.client import Client, connect
+
+AT_REST = 0.005
+"""Below this in both m/s and rad/s, the robot has come to rest."""
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    speed = arguments.number(-100, 100)
+    parser.add_argument("url", metavar="URL", help="as the lab printed it, in quotes")
+    parser.add_argument("robot", metavar="ROBOT")
+    parser.add_argument("--linear", type=speed, default=0.0, metavar="V", help="m/s forward")
+    parser.add_argument("--angular", type=speed, default=0.0, metavar="W", help="rad/s to the left")
+    parser.add_argument(
+        "--seconds", type=arguments.number(0, 86400), default=1.0, metavar="S", help="default: 1"
+    )
+
+
+def run(args: argparse.Namespace) -> Result:
+    start, end = asyncio.run(_drive(args))
+    text = f"{args.robot} went from {_describe(start)} to {_describe(end)}."
+    return Result(text, {"start": _pose(start), "end": _pose(end)})
+
+
+async def _drive(args: argparse.Namespace) -> tuple[protocol.State, protocol.State]:
+    async with connect(args.url, "veto drive") as lab:
+        await lab.take(args.robot)
+        start = await lab.next_state(args.robot)
+        for reason in await lab.drive(args.robot, args.linear, args.angular, args.seconds):
+            print(f"veto: {args.robot} was held back: {reason}", file=sys.stderr)
+        end = await _come_to_rest(lab, args.robot)
+        await lab.release(args.robot)
+        return start, end
+
+
+async def _come_to_rest(lab: Client, robot: str) -> protocol.State:
+    def at_rest() -> bool:
+        state = lab.states[robot]
+        return max(abs(state.linear), abs(state.angular), abs(state.throttle)) < AT_REST
+
+    await lab.next_state(robot)
+    await lab.until(at_rest, f"{robot} to come to rest")
+    return await lab.next_state(robot)
+
+
+def _pose(state: protocol.State) -> dict[str, float]:
+    return {"x": state.x, "y": state.y, "yaw": state.yaw}
+
+
+def _describe(state: protocol.State) -> str:
+    return f"({state.x:.2f}, {state.y:.2f}) at {state.yaw:.2f} rad"

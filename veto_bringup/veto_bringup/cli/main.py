@@ -1,0 +1,71 @@
+"""Parses the command line, runs a subcommand, and prints its result or its error."""
+
+import argparse
+import importlib
+import json
+import sys
+from typing import NoReturn
+
+from veto_bringup.cli.result import Result
+from veto_common.errors import VetoError, suggest
+
+COMMANDS = {
+    "demo": "Run two simulated robots in the bundled office",
+    "up": "Run a lab",
+    "check": "Check a lab file, its map and its robots",
+    "drive": "Drive a robot through the operator protocol",
+    "level": "Generate the 3D level of a map",
+    "test": "Run the tests; further arguments go to pytest",
+    "exec": "Run a command in VETO's environment",
+}
+"""Each is a module of this package with `add_arguments` and `run`."""
+WITH_JSON = {"check", "drive", "level"}
+PASS_ARGUMENTS_ON = {"test", "exec"}
+USAGE_ERROR = 2
+INTERRUPTED = 130
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(USAGE_ERROR, f"veto: {message}; see `{self.prog} --help`.\n")
+
+
+def main(arguments: list[str] | None = None) -> int:
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if name in ("-h", "--help", "help"):
+        print(_overview())
+        return 0
+    if name not in COMMANDS:
+        print(f"veto: unknown command '{name}'; {suggest(name, COMMANDS)}", file=sys.stderr)
+        return USAGE_ERROR
+    try:
+        return _run(name, rest)
+    except VetoError as error:
+        print(f"veto: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    # Importing only the command at hand keeps every start quick.
+    command = importlib.import_module(f"veto_bringup.cli.{name}")
+    parser = Parser(prog=f"veto {name}", description=f"{COMMANDS[name]}.", allow_abbrev=False)
+    command.add_arguments(parser)
+    if name in WITH_JSON:
+        parser.add_argument("--json", action="store_true", help="print one JSON value")
+    if name in PASS_ARGUMENTS_ON and arguments[:1] not in (["-h"], ["--help"]):
+        args = argparse.Namespace(arguments=arguments[arguments[:1] == ["--"] :])
+    else:
+        args = parser.parse_args(arguments)
+    result: Result = command.run(args)
+    if getattr(args, "json", False):
+        print(json.dumps(result.json, allow_nan=False))
+    elif result.text:
+        print(result.text)
+    return result.status
+
+
+def _overview() -> str:
+    rows = "".join(f"  {name:8}{about}\n" for name, about in COMMANDS.items())
+    return f"usage: veto COMMAND ...\n\n{rows}\nEach command has --help."

@@ -1,0 +1,20 @@
+"""`veto test`: runs the checkout's tests."""
+
+import argparse
+import os
+import sys
+
+from veto_bringup.cli.result import Result
+from veto_common.errors import VetoError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("arguments", nargs="*", help="for pytest; paths start at the checkout")
+
+
+def run(args: argparse.Namespace) -> Result:
+    root = os.environ.get("VETO_ROOT")
+    if not root:
+        raise VetoError("the tests live in a checkout; run ./veto test there.")
+    os.chdir(root)
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "pytest", *args.arguments])

@@ -1,0 +1,38 @@
+"""`veto up`: runs a lab."""
+
+import argparse
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from veto_bringup.cli import arguments
+from veto_bringup.cli.result import Result
+from veto_bringup.lab import Lab
+from veto_bringup.lab_file import load_lab
+from veto_bringup.plan import prepare
+from veto_bringup.supervisor import supervise
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("lab", type=Path, metavar="LAB", help="the lab file")
+    add_port_argument(parser)
+    parser.add_argument("--open", action="store_true", help="open the browser once ready")
+
+
+def add_port_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=arguments.port, metavar="N", help="the viewer's port; 0 picks a free one"
+    )
+
+
+def run(args: argparse.Namespace) -> Result:
+    return run_lab(load_lab(args.lab), args.port, args.open)
+
+
+def run_lab(lab: Lab, port: int | None, open_browser: bool) -> Result:
+    with prepare(lab if port is None else replace(lab, port=port), open_browser) as plan:
+        for warning in lab.warnings:
+            print(f"veto: warning: {warning}", file=sys.stderr)
+        names = ", ".join(robot.name for robot in lab.robots)
+        print(f"veto: starting {names} in {lab.map.name}; Ctrl-C ends the lab.", file=sys.stderr)
+        return Result("", status=supervise(plan))

@@ -1,0 +1,136 @@
+"""The process plan: what runs for a lab. `veto up` and the launch files both run this."""
+
+import contextlib
+import json
+import os
+import socket
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from veto_bringup.lab import Lab, LabRobot
+from veto_common.errors import VetoError
+from veto_common.files import write_atomic
+from veto_teleop_vr import address
+
+LOOPBACK = "127.0.0.1"
+PRIVATE = 0o600
+
+
+@dataclass(frozen=True)
+class Process:
+    package: str
+    executable: str
+    namespace: str = "/veto"
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    arguments: tuple[str, ...] = ()
+    is_node: bool = True
+    """A node runs as long as the lab does, and is restarted if it dies. Anything else runs once."""
+
+    @property
+    def label(self) -> str:
+        return self.executable if self.namespace == "/veto" else self.namespace.strip("/")
+
+
+@dataclass(frozen=True)
+class Plan:
+    processes: tuple[Process, ...]
+    environment: Mapping[str, str]
+    folder: Path
+    """Private to this run: the key, parameter files, and what outlives a restarted process."""
+
+    def parameter_file(self, process: Process) -> Path:
+        return self.folder / f"{process.namespace.strip('/')}.{process.executable}.yaml"
+
+
+@contextlib.contextmanager
+def prepare(lab: Lab, open_browser: bool = False, use_sim_time: bool = False) -> Iterator[Plan]:
+    """Check that the lab can start on this machine, and hold what its run needs."""
+    with address.listen(lab.host, lab.port) as probe:
+        port = probe.getsockname()[1]
+    with _own_domain(), tempfile.TemporaryDirectory(prefix="veto-") as name:
+        folder = Path(name)
+        key = address.new_key()
+        write_atomic(folder / "key", key.encode(), PRIVATE)
+        write_atomic(folder / "url", address.operator_url(lab.host, port, key).encode(), PRIVATE)
+        plan = Plan(_processes(lab, port, folder, open_browser), _environment(lab), folder)
+        for process in plan.processes:
+            parameters = {**process.parameters, "use_sim_time": use_sim_time}
+            # JSON is YAML, and its quotes keep a name such as "on" a string.
+            text = json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False)
+            write_atomic(plan.parameter_file(process), text.encode())
+        yield plan
+
+
+def _processes(lab: Lab, port: int, folder: Path, open_browser: bool) -> tuple[Process, ...]:
+    simulated = [robot for robot in lab.robots if robot.simulated]
+    firmware = dict(zip((r.name for r in simulated), _free_ports(len(simulated)), strict=True))
+    simulator = {
+        "map": str(lab.map),
+        "robots": list(firmware),
+        "models": [robot.model_source for robot in simulated],
+        "starts": [float(value) for robot in simulated for value in robot.start],
+        "ports": list(firmware.values()),
+        "seed": lab.seed,
+        "state_file": str(folder / "simulator.json"),
+    }
+    proximity = {f"proximity.{key}": value for key, value in lab.proximity.items()}
+    viewer = {"host": lab.host, "port": port, "key_file": str(folder / "key")}
+    announce = (str(folder / "url"), *(r.name for r in lab.robots), *["--open"] * open_browser)
+    return (
+        Process("veto_mapping", "map_server", parameters={"map": str(lab.map)}),
+        *[Process("veto_sim", "simulator", parameters=simulator)] * bool(simulated),
+        Process("veto_mapping", "localizer"),
+        *(_robit(robot, firmware.get(robot.name), folder) for robot in lab.robots),
+        Process("veto_server", "relay", parameters=proximity),
+        Process("veto_teleop_vr", "viewer", parameters=viewer),
+        Process("veto_bringup", "announce", arguments=announce, is_node=False),
+    )
+
+
+def _robit(robot: LabRobot, firmware_port: int | None, folder: Path) -> Process:
+    parameters = {
+        **robot.options,
+        **({"port": f"{LOOPBACK}:{firmware_port}"} if firmware_port else {}),
+        "model": robot.model_source,
+        "driver": robot.driver,
+        "start": [float(value) for value in robot.start],
+        "stop_file": str(folder / f"{robot.name}.stop"),
+        "safety": asdict(robot.safety),
+    }
+    return Process("veto_robit", "robit", f"/{robot.name}", parameters)
+
+
+def _environment(lab: Lab) -> dict[str, str]:
+    return {
+        # Set whatever the shell says, since sourcing ROS makes it SUBNET without being asked.
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": lab.discovery.upper(),
+        # The matrices are tiny, and idle BLAS threads spin.
+        "OPENBLAS_NUM_THREADS": "1",
+        "PYTHONUNBUFFERED": "1",
+    }
+
+
+def _free_ports(count: int) -> list[int]:
+    with contextlib.ExitStack() as stack:
+        probes = [stack.enter_context(address.listen(LOOPBACK, 0)) for _ in range(count)]
+        return [probe.getsockname()[1] for probe in probes]
+
+
+@contextlib.contextmanager
+def _own_domain() -> Iterator[None]:
+    """Two labs in one ROS domain would drive each other's robots."""
+    domain = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
+    if not domain.isdigit() or int(domain) > 232:
+        raise VetoError(f"ROS_DOMAIN_ID must be a number from 0 to 232, not '{domain}'.")
+    # An abstract socket is a lock that the kernel frees however this process ends.
+    with socket.socket(socket.AF_UNIX) as lock:
+        try:
+            lock.bind(f"\0veto-lab-{int(domain)}")
+        except OSError:
+            raise VetoError(
+                f"another lab is running in ROS domain {domain}; "
+                f"stop it, or start this one with ROS_DOMAIN_ID={(int(domain) + 1) % 100}."
+            ) from None
+        yield

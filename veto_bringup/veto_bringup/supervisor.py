@@ -1,0 +1,109 @@
+"""Runs a plan without `ros2 launch`: starts it, restarts what dies, and leaves nothing behind."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+import time
+
+from ament_index_python.packages import get_package_prefix
+
+from veto_bringup.plan import Plan, Process
+from veto_common.errors import BAD_INPUT_EXIT
+
+POLL_S = 0.1
+FIRST_DELAY_S = 0.2
+LONGEST_DELAY_S = 5.0
+HEALTHY_AFTER_S = 10.0
+GRACE_S = 5.0
+PR_SET_PDEATHSIG = 1
+
+_libc = ctypes.CDLL(None)
+
+
+class Child:
+    def __init__(self, plan: Plan, process: Process) -> None:
+        self.process = process
+        self.restarts = 0
+        self._command = command_line(plan, process)
+        self._environment = {**os.environ, **plan.environment}
+        self._delay = FIRST_DELAY_S
+        self._restart_at: float | None = None
+        self._start()
+
+    def _start(self) -> None:
+        self._started_at = time.monotonic()
+        self.running = subprocess.Popen(
+            self._command,
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            # Stdout is for the ready line alone.
+            stdout=sys.stderr if self.process.is_node else None,
+            # Out of the terminal's reach, so that Ctrl-C arrives once, from the supervisor.
+            start_new_session=True,
+            preexec_fn=lambda: _libc.prctl(PR_SET_PDEATHSIG, signal.SIGTERM),
+        )
+
+    def keep_running(self, now: float) -> None:
+        status = self.running.poll()
+        if status is None or not self.process.is_node:
+            return
+        if self._restart_at is None:
+            healthy = now - self._started_at > HEALTHY_AFTER_S
+            self._delay = FIRST_DELAY_S if healthy else min(2 * self._delay, LONGEST_DELAY_S)
+            self._restart_at = now + self._delay
+            how = f"signal {-status}" if status < 0 else f"status {status}"
+            print(f"veto: {self.process.label} died ({how}); restarting it.", file=sys.stderr)
+        elif now >= self._restart_at:
+            self._restart_at = None
+            self.restarts += 1
+            self._start()
+
+    @property
+    def refused_to_start(self) -> bool:
+        return self.restarts == 0 and self.running.poll() == BAD_INPUT_EXIT
+
+
+def command_line(plan: Plan, process: Process) -> list[str]:
+    folder = os.path.join(get_package_prefix(process.package), "lib", process.package)
+    command = [sys.executable, os.path.join(folder, process.executable), *process.arguments]
+    if process.is_node:
+        command += ["--ros-args", "-r", f"__ns:={process.namespace}"]
+        command += ["--params-file", str(plan.parameter_file(process))]
+    return command
+
+
+def supervise(plan: Plan) -> int:
+    """Run until a signal asks to end, and return the exit status."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda received, _frame: signals.append(received))
+    children: list[Child] = []
+    try:
+        children.extend(Child(plan, process) for process in plan.processes)
+        while not signals:
+            for child in children:
+                if child.refused_to_start:
+                    # It has said why, and trying again would not help.
+                    return 1
+                child.keep_running(time.monotonic())
+            time.sleep(POLL_S)
+        return 0
+    finally:
+        # Robots go first, while what they talk to is still there.
+        _end([child for child in children if child.process.executable == "robit"])
+        _end(children)
+
+
+def _end(children: list[Child]) -> None:
+    for child in children:
+        child.running.send_signal(signal.SIGTERM)
+        child.running.send_signal(signal.SIGCONT)
+    deadline = time.monotonic() + GRACE_S
+    for child in children:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.running.wait(max(0.0, deadline - time.monotonic()))
+        child.running.kill()
+        child.running.wait()
