@@ -1,0 +1,109 @@
+"""Speeds, limits and motor power on one open connection. A new one starts from standstill."""
+
+import math
+from collections.abc import Callable
+
+from veto_common.geometry import clamp
+from veto_robit.model import Limits
+from veto_robit_aria.arcos.commands import ZERO_SPEED, Command, command
+from veto_robit_aria.arcos.config import Config
+from veto_robit_aria.arcos.sip import Flag, Sip
+from veto_robit_aria.params import Params
+
+REPEAT_S = 0.2
+"""Nothing acknowledges a speed, so it is sent again in case noise ate it."""
+ENABLE_RETRY_S = 1.0
+MOVE_LIFE_S = 1.0
+"""Pulses keep the firmware's watchdog quiet, so the driver needs a timeout of its own."""
+MM = 1000.0
+DEGREES = math.degrees(1)
+
+
+class Motors:
+    def __init__(
+        self, limits: Limits, params: Params, config: Config, send: Callable[[bytes], None]
+    ) -> None:
+        self._limits = limits
+        self._send = send
+        self._settings = _settings(limits, params, config)
+        self._speed = (0, 0)
+        self._moved_at = self._sent_at = self._enabled_at = -math.inf
+        self._emergency_stop = False
+        self._powered = False
+        self._wants_power = True
+        self._configured = False
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why the motors will not turn, for the operator."""
+        if self._emergency_stop:
+            return "The robot's emergency stop is pressed; release it."
+        if self._powered:
+            return None
+        if self._wants_power:
+            return "Waiting for the motors to switch on."
+        return "The motors were switched off on the robot; press its MOTORS button."
+
+    def observe(self, sip: Sip, now: float) -> None:
+        self._emergency_stop = bool(sip.flags & Flag.EMERGENCY_STOP)
+        self._powered = bool(sip.flags & Flag.MOTORS_ON)
+        # Motors that someone switched off at the robot stay off.
+        self._wants_power = self._emergency_stop or (self._wants_power and not self._powered)
+        if self.obstacle:
+            self.halt(now)
+        retry = self._wants_power and now - self._enabled_at >= ENABLE_RETRY_S
+        if retry or not self._configured:
+            enable = b"" if self._emergency_stop else command(Command.ENABLE, 1)
+            self._send(ZERO_SPEED + self._settings + enable)
+            self._configured, self._enabled_at = True, now
+
+    def move(self, linear: float, angular: float, now: float) -> None:
+        if self.obstacle or not (math.isfinite(linear) and math.isfinite(angular)):
+            linear = angular = 0.0
+        limits = self._limits
+        speed = (
+            round(clamp(linear, -limits.linear, limits.linear) * MM),
+            round(clamp(angular, -limits.angular, limits.angular) * DEGREES),
+        )
+        self._moved_at = now
+        if speed != self._speed:
+            self._write(speed, now)
+
+    def halt(self, now: float) -> None:
+        self.move(0.0, 0.0, now)
+
+    def repeat(self, now: float) -> None:
+        if now - self._moved_at > MOVE_LIFE_S:
+            self.halt(now)
+        if now - self._sent_at >= REPEAT_S:
+            self._write(self._speed, now)
+
+    def _write(self, speed: tuple[int, int], now: float) -> None:
+        self._speed, self._sent_at = speed, now
+        self._send(command(Command.VEL, speed[0]) + command(Command.RVEL, speed[1]))
+
+
+def brakes_as_modelled(limits: Limits, params: Params, config: Config) -> bool:
+    decel = (config.accel_top or math.inf) if params.can_set_accelerations else config.decel
+    return decel >= round(limits.linear_decel * MM)
+
+
+def _settings(limits: Limits, params: Params, config: Config) -> bytes:
+    def within(value: float, top: int) -> int:
+        return max(1, min(round(value), top or round(value)))
+
+    frames = []
+    if params.can_set_speed_caps:
+        frames += [
+            command(Command.SETV, within(limits.linear * MM, config.speed_top)),
+            command(Command.SETRV, within(limits.angular * DEGREES, config.turn_rate_top)),
+        ]
+    if params.can_set_accelerations:
+        # A negative value sets the deceleration.
+        frames += [
+            command(Command.SETA, within(limits.linear_accel * MM, config.accel_top)),
+            command(Command.SETA, -within(limits.linear_decel * MM, config.accel_top)),
+            command(Command.SETRA, within(limits.angular_accel * DEGREES, config.turn_accel_top)),
+            command(Command.SETRA, -within(limits.angular_decel * DEGREES, config.turn_accel_top)),
+        ]
+    return b"".join(frames)

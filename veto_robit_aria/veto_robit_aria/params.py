@@ -1,0 +1,109 @@
+"""What the driver must know about a subtype of robot, built in or from a .p file."""
+
+import difflib
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from veto_common.errors import InputError
+from veto_robit_aria.arcos.commands import BAUD_RATES
+from veto_robit_aria.param_file import Entry, read_entries
+
+
+@dataclass(frozen=True)
+class Params:
+    """The factors turn the firmware's counts into mm, mm/s and radians."""
+
+    angle_factor: float = math.tau / 4096
+    distance_factor: float = 1.0
+    speed_factor: float = 1.0
+    range_factor: float = 1.0
+    turn_factor: float = 0.0056
+    """Two over the distance between the wheels in mm."""
+    faster_baud: int = 38400
+    can_set_speed_caps: bool = True
+    can_set_accelerations: bool = True
+
+
+BUILT_IN: Mapping[str, Params] = {
+    "patrolbot-sh": Params(),
+    "researchpb": Params(),
+    "peoplebot-sh": Params(turn_factor=0.006),
+    "p3dx-sh": Params(),
+    "p3dx": Params(distance_factor=0.485),
+    "p3at-sh": Params(turn_factor=0.0034),
+}
+
+
+@dataclass(frozen=True)
+class UserParams:
+    """The values that a .p file sets. It need not set them all."""
+
+    path: Path
+    subtype: str = ""
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+
+def params_for(subtype: str, user: UserParams | None) -> Params | None:
+    """The user's values over the built-in ones; None if neither knows this robot."""
+    built_in = BUILT_IN.get(subtype.lower())
+    return built_in if user is None else replace(built_in or Params(), **user.values)
+
+
+def read_params(path: Path) -> UserParams:
+    subtype = ""
+    values: dict[str, Any] = {}
+    for entry in read_entries(path):
+        key = entry.key.lower()
+        if key == "subclass":
+            subtype = entry.text.lower()
+        elif key not in _KEYS:
+            _refuse_misspelt_factor(entry)
+        elif entry.text:
+            name, read = _KEYS[key]
+            values[name] = read(entry)
+    if not values and not subtype:
+        raise InputError(path, "this is no ARIA .p file: it has no Subclass and no factors.")
+    return UserParams(path, subtype, values)
+
+
+def _factor(entry: Entry) -> float:
+    return entry.number(1e-5, 100)
+
+
+def _angle_factor(entry: Entry) -> float:
+    # The files round 2 pi / 4096 to 0.00153, which would lose a degree in every turn.
+    written = entry.number(1e-5, 1)
+    exact = math.ldexp(math.tau, -round(math.log2(math.tau / written)))
+    return exact if math.isclose(written, exact, rel_tol=0.005) else written
+
+
+def _baud(entry: Entry) -> int:
+    baud = entry.number(0, math.inf)
+    if baud not in (0, *BAUD_RATES):
+        raise entry.error(f"{entry.key} must be 0 or one of {', '.join(map(str, BAUD_RATES))}.")
+    return int(baud)
+
+
+def _refuse_misspelt_factor(entry: Entry) -> None:
+    """Other unknown keys are harmless. A factor left at its default would scale all odometry."""
+    if entry.section in ("", "conversion factors"):
+        for meant in difflib.get_close_matches(entry.key.lower(), _FACTORS, n=1, cutoff=0.85):
+            raise entry.error(f"unknown key '{entry.key}'; did you mean '{_FACTORS[meant]}'?")
+
+
+# Each of these keys belongs to one section only, so it is found under any heading.
+_READERS: Mapping[str, tuple[str, Callable[[Entry], object]]] = {
+    "AngleConvFactor": ("angle_factor", _angle_factor),
+    "DistConvFactor": ("distance_factor", _factor),
+    "VelConvFactor": ("speed_factor", _factor),
+    "RangeConvFactor": ("range_factor", _factor),
+    "DiffConvFactor": ("turn_factor", _factor),
+    "SwitchToBaudRate": ("faster_baud", _baud),
+    "SettableVelMaxes": ("can_set_speed_caps", Entry.flag),
+    "SettableAccsDecs": ("can_set_accelerations", Entry.flag),
+}
+_KEYS = {key.lower(): reader for key, reader in _READERS.items()}
+_FACTORS = {key.lower(): key for key in _READERS if key.endswith("ConvFactor")}
