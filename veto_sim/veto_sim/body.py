@@ -1,0 +1,92 @@
+"""A robot with two driven wheels, beneath any firmware."""
+
+import math
+
+import numpy as np
+
+from veto_common.geometry import Pose, clamp
+from veto_robit.model import RobotModel
+from veto_sim.battery import Battery
+from veto_sim.encoders import Encoders
+from veto_sim.noise import REALISTIC, Noise
+from veto_sim.sensors import Sensors
+from veto_sim.world import Hull, World
+
+RELEASE_M = 0.01
+"""A contact lasts until the robot is this far from everything."""
+
+
+class Body:
+    def __init__(
+        self, world: World, model: RobotModel, pose: Pose, seed: int = 0, noise: Noise = REALISTIC
+    ) -> None:
+        self.model = model
+        self.limits = model.limits
+        self.hull = Hull(world, model.footprint, model.height, pose)
+        encoder_seed, sensor_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
+        self.encoders = Encoders(noise, encoder_seed)
+        self.sensors = Sensors(self.hull, model, noise, sensor_seed)
+        self.battery = Battery()
+        self.linear = self.angular = 0.0
+        self.stalled = False
+        self.contacts = 0
+        """How often it has driven into something."""
+        self._touching = False
+        self._target = (0.0, 0.0)
+
+    @property
+    def pose(self) -> Pose:
+        """The truth, in the map."""
+        return self.hull.pose
+
+    def drive(self, linear: float, angular: float) -> None:
+        """Set the speeds to work towards."""
+        if not (math.isfinite(linear) and math.isfinite(angular)):
+            raise ValueError(f"speeds must be finite, not {linear} and {angular}")
+        self._target = linear, angular
+
+    def stop_dead(self) -> None:
+        self.linear = self.angular = 0.0
+        self._target = (0.0, 0.0)
+
+    def step(self, seconds: float) -> None:
+        limits = self.limits
+        linear = clamp(self._target[0], -limits.linear, limits.linear)
+        angular = clamp(self._target[1], -limits.angular, limits.angular)
+        self.linear, distance = _ramp(
+            self.linear, linear, limits.linear_accel, limits.linear_decel, seconds
+        )
+        self.angular, turn = _ramp(
+            self.angular, angular, limits.angular_accel, limits.angular_decel, seconds
+        )
+        done = self._move(distance, turn) if distance or turn else 0.0
+        self.stalled &= self._touching and bool(linear or angular)
+        self.battery.drain(seconds, abs(distance) * done)
+
+    def _move(self, distance: float, turn: float) -> float:
+        done = self.hull.sweep(distance, turn)
+        self.encoders.count(distance * done, turn * done)
+        if done < 1:
+            self.contacts += not self._touching
+            self.linear = self.angular = 0.0
+            self._touching = self.stalled = True
+        elif self._touching:
+            self._touching = self.hull.is_near_something(RELEASE_M)
+        return done
+
+
+def _ramp(
+    speed: float, target: float, accel: float, decel: float, seconds: float
+) -> tuple[float, float]:
+    """The speed after `seconds`, and the distance covered. Exact for steps of any length."""
+    distance = 0.0
+    # A change of direction brakes to rest first.
+    for goal in (0.0, target) if speed * target < 0 else (target,):
+        rate = accel if abs(goal) > abs(speed) else decel
+        needed = abs(goal - speed) / rate
+        if needed > seconds:
+            reached = speed + math.copysign(rate * seconds, goal - speed)
+            return reached, distance + (speed + reached) / 2 * seconds
+        distance += (speed + goal) / 2 * needed
+        speed, seconds = goal, seconds - needed
+    return speed, distance + speed * seconds

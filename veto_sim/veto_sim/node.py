@@ -1,0 +1,126 @@
+"""The simulator as a node: each robot's firmware on its own TCP port."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from geometry_msgs.msg import PoseStamped
+
+from veto_common.errors import VetoError
+from veto_common.geometry import Pose
+from veto_common.health import Health, Level
+from veto_common.ros import convert, topics
+from veto_common.ros.node import VetoNode, run_node
+from veto_mapping.maps.load import load_map
+from veto_robit.model import load_model
+from veto_sim.server import FirmwareServer
+from veto_sim.simulation import Simulation
+from veto_sim.state_file import PoseKeeper, read_poses
+from veto_sim.warm_up import warm_up
+from veto_sim.world import BlockedError
+
+STEP_S = 0.02
+TRUTH_S = 0.1
+LONGEST_CATCH_UP_S = 0.2
+"""After a longer pause the world skips ahead, because nobody could steer during it."""
+
+
+class SimulatorNode(VetoNode):
+    def __init__(self) -> None:
+        super().__init__("simulator")
+        map_path = self.setting("map", "", "The map file that the world is made from")
+        names: list[str] = self.list_setting("robots", [], "The robots' names")
+        models: list[str] = self.list_setting("models", [], "Each robot's model, by id or path")
+        starts: list[float] = self.list_setting(
+            "starts", [], "Each robot's x, y and yaw (m, m, rad)"
+        )
+        ports: list[int] = self.list_setting("ports", [], "Each robot's TCP port on 127.0.0.1")
+        seed = self.setting("seed", 0, "Seeds all sensor noise and odometry drift")
+        state_file = self.setting("state_file", "", "Where to keep true poses over a restart")
+        if not map_path:
+            raise VetoError("the simulator needs the parameter map.")
+        _check_list("robots", names, len(names), (str,), "names")
+        _check_list("models", models, len(names), (str,), "ids or paths, one for each robot")
+        _check_list("starts", starts, 3 * len(names), (int, float), "numbers, three for each robot")
+        _check_list("ports", ports, len(names), (int,), "whole numbers, one for each robot")
+
+        building = load_map(Path(map_path))
+        loaded = {model: load_model(model) for model in set(models)}
+        first = {name: Pose(*starts[3 * i : 3 * i + 3]) for i, name in enumerate(names)}
+
+        def populate(poses: dict[str, Pose]) -> Simulation:
+            simulation = Simulation(building, seed)
+            for name, model in zip(names, models, strict=True):
+                simulation.add_robot(name, loaded[model], poses[name])
+            return simulation
+
+        warm_up()
+        kept = read_poses(Path(state_file), building.name) if state_file else {}
+        try:
+            self._simulation = populate(first | kept)
+        except BlockedError:
+            self._simulation = populate(first)
+            self.get_logger().warning(f"The poses in {state_file} do not fit; using the starts.")
+        robots = self._simulation.robots
+        self._keeper = (
+            PoseKeeper(Path(state_file), building.name, self._poses()) if state_file else None
+        )
+        self._truth = {name: self.publisher(topics.GROUND_TRUTH.of(name)) for name in names}
+        self._servers = {
+            name: FirmwareServer(robots[name], port)
+            for name, port in zip(names, ports, strict=True)
+        }
+        self._stepped_at = self._truth_at = time.monotonic()
+        self.every(STEP_S, self._step)
+
+    def health(self) -> Health:
+        values: dict[str, object] = {}
+        for name, robot in self._simulation.robots.items():
+            values[f"{name}.connected"] = self._servers[name].has_client
+            values[f"{name}.contacts"] = robot.body.contacts
+            values[f"{name}.watchdog_stops"] = robot.watchdog_stops
+        if self._keeper and self._keeper.trouble:
+            return Health(Level.WARN, self._keeper.trouble, values)
+        connected = sum(server.has_client for server in self._servers.values())
+        return Health(Level.OK, f"{connected} of {len(self._servers)} robots connected.", values)
+
+    def close(self) -> None:
+        for server in self._servers.values():
+            server.close()
+        if self._keeper:
+            self._keeper.close(self._poses())
+
+    def _step(self) -> None:
+        now = time.monotonic()
+        for server in self._servers.values():
+            server.receive(self._simulation.now)
+        self._simulation.step(min(now - self._stepped_at, LONGEST_CATCH_UP_S))
+        self._stepped_at = now
+        for server in self._servers.values():
+            server.send()
+        if now >= self._truth_at:
+            self._truth_at = max(self._truth_at + TRUTH_S, now)
+            self._tell_truth()
+
+    def _tell_truth(self) -> None:
+        poses, stamp = self._poses(), self.stamp()
+        for name, publisher in self._truth.items():
+            message = PoseStamped(pose=convert.pose_message(poses[name]))
+            message.header.stamp, message.header.frame_id = stamp, "map"
+            publisher.publish(message)
+        if self._keeper:
+            self._keeper.keep(poses)
+
+    def _poses(self) -> dict[str, Pose]:
+        return {name: robot.body.pose for name, robot in self._simulation.robots.items()}
+
+
+def _check_list(
+    name: str, values: Sequence[object], count: int, kinds: tuple[type, ...], what: str
+) -> None:
+    if len(values) != count or not all(type(value) in kinds for value in values):
+        raise VetoError(f"parameter {name} must be a list of {count} {what}.")
+
+
+def main() -> int:
+    return run_node(SimulatorNode)

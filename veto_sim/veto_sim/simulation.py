@@ -1,0 +1,51 @@
+"""Robots in a world, on a clock that moves only when it is told to."""
+
+import math
+import zlib
+
+from veto_common.errors import VetoError
+from veto_common.geometry import Pose
+from veto_mapping.maps.building import BuildingMap
+from veto_robit.model import RobotModel
+from veto_sim.body import Body
+from veto_sim.firmware.arcos import Firmware
+from veto_sim.noise import REALISTIC, Noise
+from veto_sim.world import BlockedError, World
+
+LONGEST_STEP_S = 0.025
+MAX_ROBOTS = 200
+
+
+class Simulation:
+    """The same seed and the same calls give the same bytes."""
+
+    def __init__(self, building: BuildingMap, seed: int = 0, noise: Noise = REALISTIC) -> None:
+        self.world = World(building)
+        self.robots: dict[str, Firmware] = {}
+        self.now = 0.0
+        self._seed = seed
+        self._noise = noise
+
+    def add_robot(self, name: str, model: RobotModel, pose: Pose) -> Firmware:
+        if name in self.robots:
+            raise VetoError(f"there are two simulated robots named {name}.")
+        if len(self.robots) == MAX_ROBOTS:
+            raise VetoError(f"a simulator holds at most {MAX_ROBOTS} robots.")
+        # By name, so that adding a robot leaves the noise of the others as it was.
+        seed = zlib.crc32(f"{self._seed} {name}".encode())
+        try:
+            body = Body(self.world, model, pose, seed, self._noise)
+        except BlockedError as error:
+            raise BlockedError(f"{name} cannot start there: {error}") from None
+        self.robots[name] = Firmware(body, name)
+        return self.robots[name]
+
+    def step(self, seconds: float) -> None:
+        steps = math.ceil(seconds / LONGEST_STEP_S)
+        for _ in range(steps):
+            for robot in self.robots.values():
+                robot.control(self.now)
+                robot.body.step(seconds / steps)
+            self.now += seconds / steps
+            for robot in self.robots.values():
+                robot.report(self.now)

@@ -1,0 +1,59 @@
+"""The robots' true poses on disk, so that a restarted simulator leaves them where they stood."""
+
+import json
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+
+from veto_common.config import load_yaml
+from veto_common.errors import InputError
+from veto_common.files import write_atomic
+from veto_common.geometry import Pose
+
+FORMAT_VERSION = 1
+
+
+def read_poses(path: Path, map_name: str) -> dict[str, Pose]:
+    """Empty where there is no file yet, or it is for another map."""
+    if not path.exists():
+        return {}
+    # JSON is YAML, and that reader names the line of a mistake.
+    top = load_yaml(path, "the simulator's state").section(None)
+    top.check_version(FORMAT_VERSION)
+    if top["map"].text() != map_name:
+        return {}
+    poses = top["poses"].entries()
+    return {name: Pose(*value.numbers("x", "y", "yaw")) for name, value in poses.items()}
+
+
+class PoseKeeper:
+    """Writes on a thread, so that a slow disk never holds up the robots."""
+
+    def __init__(self, path: Path, map_name: str, poses: Mapping[str, Pose]) -> None:
+        self.trouble: str | None = None
+        self._path = path
+        self._map_name = map_name
+        self._writer: threading.Thread | None = None
+        self._write(poses)
+        self._written = poses
+
+    def keep(self, poses: Mapping[str, Pose]) -> None:
+        if poses != self._written and not (self._writer and self._writer.is_alive()):
+            self._writer = threading.Thread(target=self._try_writing, args=(poses,))
+            self._writer.start()
+
+    def close(self, poses: Mapping[str, Pose]) -> None:
+        if self._writer:
+            self._writer.join()
+        self._try_writing(poses)
+
+    def _try_writing(self, poses: Mapping[str, Pose]) -> None:
+        try:
+            self._write(poses)
+            self._written, self.trouble = poses, None
+        except InputError as error:
+            self.trouble = str(error)
+
+    def _write(self, poses: Mapping[str, Pose]) -> None:
+        state = {"version": FORMAT_VERSION, "map": self._map_name, "poses": poses}
+        write_atomic(self._path, json.dumps(state, indent=1, ensure_ascii=False).encode())

@@ -1,0 +1,106 @@
+"""What is solid: a map's occupied cells, its unmapped boxes, and the robots' hulls."""
+
+import math
+
+import numpy as np
+
+from veto_common.errors import VetoError
+from veto_common.geometry import Floats, Pose
+from veto_mapping.maps.building import MAX_EXTENT_M, BuildingMap
+from veto_robit.model import Footprint
+from veto_sim import kernels
+
+FARTHEST_M = 5000 * MAX_EXTENT_M
+"""Room for maps in UTM coordinates."""
+
+
+class BlockedError(VetoError):
+    """A robot cannot stand where it was asked to."""
+
+
+class World:
+    def __init__(self, building: BuildingMap) -> None:
+        self.walls = np.ascontiguousarray(building.grid.occupied)
+        self.cell = float(building.grid.resolution)
+        self.origin = building.grid.origin
+        self.boxes: Floats = np.empty((0, kernels.BOX_COLUMNS))
+        for corners in building.unmapped:
+            self.add_box(corners)
+
+    def add_box(self, corners: Floats) -> None:
+        """A rectangle that is not in the map, by its (4, 2) corners in order."""
+        local = self.origin.inverse().apply(corners)
+        length, width = local[1] - local[0], local[2] - local[1]
+        yaw = math.atan2(length[1], length[0])
+        halves = math.hypot(*length) / 2, math.hypot(*width) / 2
+        row = (*local.mean(axis=0), math.cos(yaw), math.sin(yaw), *halves, 0.0, math.inf)
+        self.boxes = np.vstack((self.boxes, row))
+
+
+class Hull:
+    """A robot's outline in a world. It never overlaps anything else there."""
+
+    def __init__(self, world: World, footprint: Footprint, height: float, pose: Pose) -> None:
+        self._world = world
+        self._index = len(world.boxes)
+        self._offset = (footprint.front - footprint.rear) / 2
+        self._points = np.empty((kernels.MAX_CONTACTS, 2))
+        radius = footprint.corner_radius
+        core = (footprint.front + footprint.rear) / 2 - radius, footprint.width / 2 - radius
+        world.boxes = np.vstack((world.boxes, (0.0, 0.0, 1.0, 0.0, *core, radius, height)))
+        try:
+            self.place(pose)
+        except BlockedError:
+            world.boxes = world.boxes[:-1].copy()
+            raise
+
+    @property
+    def pose(self) -> Pose:
+        return self._world.origin.compose(self._pose_in_grid())
+
+    def place(self, pose: Pose) -> None:
+        """Stand at `pose`, or raise BlockedError and stay."""
+        if not all(abs(value) < FARTHEST_M for value in pose):
+            raise BlockedError(f"{tuple(pose)} is not a place on a map.")
+        row = self._world.boxes[self._index]
+        before = row.copy()
+        x, y, yaw = pose.relative_to(self._world.origin).compose(Pose(self._offset))
+        row[:4] = x, y, math.cos(yaw), math.sin(yaw)
+        if self.is_near_something(0.0):
+            row[:] = before
+            raise BlockedError(f"something is in the way at ({pose.x:.2f}, {pose.y:.2f}).")
+
+    def sweep(self, distance: float, turn: float) -> float:
+        """Drive an arc, and return how much of it, 0 to 1, was free."""
+        world = self._world
+        return kernels.sweep(
+            world.walls, world.cell, world.boxes, self._index, self._offset, distance, turn
+        )
+
+    def is_near_something(self, margin: float) -> bool:
+        return self._find_contacts(margin, self._points[:1]) > 0
+
+    def contact_bearings(self, margin: float) -> list[float]:
+        """The directions from base_link of whatever is within `margin` of the outline."""
+        count = self._find_contacts(margin, self._points)
+        if count == 0:
+            return []
+        points = self._pose_in_grid().inverse().apply(self._points[:count])
+        return [math.atan2(y, x) for x, y in points.tolist()]
+
+    def cast(self, rays: Floats, limit: float) -> Floats:
+        """Ranges along rows of x, y, z and yaw in base_link; +Inf beyond `limit`."""
+        world = self._world
+        return kernels.cast(
+            world.walls, world.cell, world.boxes, self._index, self._offset, rays, limit
+        )
+
+    def _find_contacts(self, margin: float, points: Floats) -> int:
+        world = self._world
+        return kernels.find_contacts(
+            world.walls, world.cell, world.boxes, self._index, margin, points
+        )
+
+    def _pose_in_grid(self) -> Pose:
+        x, y, cos, sin = self._world.boxes[self._index, :4].tolist()
+        return Pose(x - self._offset * cos, y - self._offset * sin, math.atan2(sin, cos))
