@@ -80,7 +80,9 @@ export class Connection {
     for (const event of frame.events) {
       if (event.type === "Refused") {
         this.refusal = event.reason;
-        this.close("refused");
+        // Once admitted, the cause is passing, such as a tab that slept through its frames.
+        if (this.status === "open") this.drop();
+        else this.close("refused");
         return;
       }
       if (event.type === "Welcome") {

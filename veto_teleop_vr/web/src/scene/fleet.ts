@@ -39,7 +39,7 @@ const colour = new Color();
 /** Every robot with its shadow, ring, name and throttle. Draw calls grow by model, not by robot. */
 export class Fleet extends Group {
   private readonly bodies = new Map<string, Body>();
-  private readonly names = new Labels(NAME_TAG);
+  private readonly names = new Labels(NAME_TAG, LAYER.names);
   private readonly throttles = new Labels(THROTTLE_TAG);
   private readonly shadows = new Batch(
     new PlaneGeometry(2, 2),
@@ -64,7 +64,11 @@ export class Fleet extends Group {
     this.rings.begin();
     this.names.begin(viewpoint);
     this.throttles.begin(viewpoint);
-    for (const robot of lab.robots.values()) {
+    // Far to near with the selected one last, so that the right label wins an overlap.
+    const { x, y } = viewpoint.position;
+    const depth = (robot: TrackedRobot) =>
+      robot.pose && robot !== selected ? Math.hypot(robot.pose.x - x, robot.pose.y - y) : 0;
+    for (const robot of [...lab.robots.values()].sort((a, b) => depth(b) - depth(a))) {
       if (robot.pose) this.draw(robot, robot.pose, lab, robot === selected, viewpoint);
     }
   }
@@ -93,10 +97,12 @@ export class Fleet extends Group {
     else at.set(x, y, body.top + 0.05);
     this.names.put({ name: robot.name, standing }, at, viewpoint);
 
-    if (!state || distance > THROTTLE_RANGE_M) return;
-    const behind = info.rear + (viewpoint.fromAbove ? 0.55 : 0.26);
+    if (!state || (distance > THROTTLE_RANGE_M && !selected)) return;
+    const behind = viewpoint.fromAbove ? ring * 2.2 : info.rear + 0.26;
     at.set(x - Math.cos(yaw) * behind, y - Math.sin(yaw) * behind, 0.03);
-    this.throttles.put(Math.round(clamp(state.throttle || 0, -1, 1) * 100), at, viewpoint);
+    if (viewpoint.fromAbove) at.y -= ring * 0.7;
+    const throttle = Math.round(clamp(state.throttle || 0, -1, 1) * 100);
+    this.throttles.put(throttle, at, viewpoint, selected || throttle ? 1 : 0.55);
   }
 
   private bodyOf(info: Robot): Body {

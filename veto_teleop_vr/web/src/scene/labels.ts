@@ -56,7 +56,10 @@ export class Labels<T> {
   /** Each key's cell, least recently used first. */
   private readonly cells = new Map<string, number>();
 
-  constructor(private readonly style: LabelStyle<T>) {
+  constructor(
+    private readonly style: LabelStyle<T>,
+    order = LAYER.labels,
+  ) {
     const rows = Math.ceil(style.cells / COLUMNS);
     ({ pen: this.pen, texture: this.texture } = paintable(
       COLUMNS * style.width,
@@ -70,7 +73,7 @@ export class Labels<T> {
       depthWrite: false,
     });
     const quad = new PlaneGeometry(style.width / style.height, 1).translate(0, 0.5, 0);
-    this.object = new Batch(quad, this.material, LAYER.labels);
+    this.object = new Batch(quad, this.material, order);
   }
 
   begin(viewpoint: Viewpoint): void {

@@ -1,7 +1,15 @@
 import { DoubleSide, MeshBasicMaterial, type MeshBasicMaterialParameters } from "three";
 
 /** The order in which see-through things are drawn. */
-export const LAYER = { floorMarks: 1, shadows: 2, rings: 3, rays: 4, labels: 5, panels: 6 };
+export const LAYER = {
+  floorMarks: 1,
+  shadows: 2,
+  rings: 3,
+  rays: 4,
+  labels: 5,
+  names: 6,
+  panels: 7,
+};
 
 /** An unlit, see-through material that wins against the floor that it lies on. */
 export function overlayMaterial(parameters: MeshBasicMaterialParameters): MeshBasicMaterial {

@@ -22,7 +22,7 @@ export class Level extends Group {
   loaded = false;
   /** Why the last attempt failed; empty after a success. */
   problem = "";
-  private etag: string | null = null;
+  private path = "";
   private attempt: AbortController | undefined;
   private overhead: Object3D[] = [];
 
@@ -36,6 +36,9 @@ export class Level extends Group {
 
   /** Keeps trying until it succeeds or another world is asked for. */
   async load(world: World): Promise<void> {
+    // The path ends in a hash of the file, so the same path is the same level.
+    if (world.level === this.path) return;
+    this.path = world.level;
     this.attempt?.abort();
     this.attempt = new AbortController();
     const { signal } = this.attempt;
@@ -61,12 +64,9 @@ export class Level extends Group {
     const response = await fetch(path, { headers, signal });
     if (!response.ok) throw new Error(`The server answered ${response.status}.`);
     const bytes = await response.arrayBuffer();
-    const etag = response.headers.get("ETag");
-    if (etag && etag === this.etag) return;
     const { scene } = await new GLTFLoader().parseAsync(bytes, "");
     signal.throwIfAborted();
     this.show(scene);
-    this.etag = etag;
   }
 
   private show(building: Object3D): void {

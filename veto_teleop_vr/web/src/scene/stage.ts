@@ -35,7 +35,7 @@ export class Stage {
     this.renderer.xr.addEventListener("sessionend", resize);
 
     this.camera.up.copy(UP);
-    const sky = new HemisphereLight(0xffffff, 0xb9b4ae, 2.45);
+    const sky = new HemisphereLight(0xffffff, 0xdad6d0, 2.45);
     sky.position.copy(UP);
     const key = new DirectionalLight(0xfff3e2, 0.95);
     key.position.set(-0.55, -0.3, 0.8);

@@ -13,7 +13,7 @@ export const NAME_TAG: LabelStyle<NameTag> = {
   width: 256,
   height: 88,
   cells: 128,
-  screenHeight: 0.078,
+  screenHeight: 0.072,
   key: ({ name, standing }) => `${standing} ${name}`,
   paint(pen, { name, standing }) {
     const colour = STANDING_COLOURS[standing];
@@ -42,7 +42,7 @@ export const THROTTLE_TAG: LabelStyle<number> = {
   width: 128,
   height: 48,
   cells: 201,
-  screenHeight: 0.04,
+  screenHeight: 0.036,
   key: String,
   paint(pen, throttle) {
     const colour = throttle < 0 ? "#ffb547" : STANDING_COLOURS.yours;

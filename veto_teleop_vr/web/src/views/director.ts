@@ -60,7 +60,7 @@ export class Director {
     const view = this.views[nothingToFollow ? "overhead" : this.current];
     const fromAbove = view === this.views.overhead;
     const half =
-      Math.tan(MathUtils.degToRad(view.fov) / 2) / MathUtils.clamp(camera.aspect, 0.7, 1);
+      Math.tan(MathUtils.degToRad(view.fov) / 2) / MathUtils.clamp(camera.aspect, 0.6, 1);
     Object.assign(camera, INDOOR_DEPTH, { fov: MathUtils.radToDeg(2 * Math.atan(half)) });
     if (view !== this.entered) view.enter(camera, surroundings);
     this.entered = view;
@@ -72,7 +72,7 @@ export class Director {
     }
     view.update(camera, surroundings, seconds);
     camera.updateProjectionMatrix();
-    const labelScale = MathUtils.clamp(REFERENCE_HEIGHT_PX / innerHeight, 0.7, 1.6);
+    const labelScale = MathUtils.clamp(REFERENCE_HEIGHT_PX / innerHeight, 0.7, 1.5);
     const span = spanAtOneMetre(camera) * labelScale;
     return { position: camera.position, orientation: camera.quaternion, span, fromAbove };
   }

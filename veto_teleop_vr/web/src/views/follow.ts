@@ -19,7 +19,7 @@ export class FollowView implements View {
   private robot: TrackedRobot | undefined;
   private readonly pivot = new Vector3();
   private wantedLength = 2.3;
-  private wantedPitch = 0.36;
+  private wantedPitch = 0.3;
   private orbit = 0;
   private heading = 0;
   private pitch = 0;
@@ -57,7 +57,7 @@ export class FollowView implements View {
 
     direction(yaw + Math.PI, this.pitch, boom);
     camera.position.copy(this.pivot).addScaledVector(boom, this.length);
-    direction(yaw, 0, target).multiplyScalar(this.length * 0.16);
+    direction(yaw, 0, target).multiplyScalar(this.length * 0.3);
     camera.lookAt(target.add(this.pivot));
   }
 

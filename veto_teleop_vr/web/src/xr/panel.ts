@@ -14,7 +14,7 @@ const MARGIN = 32;
 const TEXT_WIDTH = WIDTH - 2 * MARGIN;
 const DISTANCE_M = 1.3;
 /** Above the gaze, because the robot and the floor ahead of it are below. */
-const RAISE = 0.24;
+const RAISE = 0.3;
 const REPAINT_GAP_S = 0.2;
 const ALERT_COLOURS = { danger: "#d92d35", warning: "#ffb547" };
 
