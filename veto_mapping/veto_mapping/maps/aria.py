@@ -67,6 +67,7 @@ def load_aria(path: Path) -> BuildingMap:
         fixtures=tuple(fixtures),
         unfurnished=unfurnished if fixtures else None,
         warnings=tuple(source.warnings),
+        files=(path,),
     )
 
 

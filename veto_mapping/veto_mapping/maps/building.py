@@ -1,6 +1,7 @@
 """A mapped building, whatever file it came from."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -139,3 +140,5 @@ class BuildingMap:
     unfurnished: Grid | None = None
     """`grid` without the fixtures, where there are any."""
     warnings: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
+    """What it was read from."""

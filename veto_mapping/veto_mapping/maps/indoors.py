@@ -47,7 +47,8 @@ def infer_free(grid: Grid, seeds: Floats) -> Mask:
     seeds = seeds[grid.values_at(seeds) >= 0]
     columns, rows = np.rint(grid.to_cells(seeds)).astype(int).T
     crack = CRACK_M / 2 / grid.resolution
-    labels, _ = raster.regions(~raster.grown(occupied, crack))
+    wide = ~raster.grown(occupied, crack)
+    labels, _ = raster.regions(wide)
     outside = raster.grown(np.isin(labels, raster.on_border(labels)), crack + 1)
     free = ~outside & ~occupied
     surrounded = enclosed(grid) & ~occupied
@@ -58,6 +59,7 @@ def infer_free(grid: Grid, seeds: Floats) -> Mask:
         free |= (surrounded | raster.grown(seeded, SEED_RADIUS_M / grid.resolution)) & ~occupied
     labels, areas = raster.regions(free)
     keep = areas >= min(SEALED_ROOM_M2 / grid.resolution**2, areas.max())
+    keep &= np.bincount(labels[wide], minlength=len(areas)) > 0
     keep[labels[rows, columns]] = True
     keep[0] = False
     return keep[labels]

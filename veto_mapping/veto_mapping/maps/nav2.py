@@ -55,7 +55,8 @@ def load_nav2(path: Path) -> BuildingMap:
         cells[~opaque] = UNKNOWN
     grid = Grid(np.ascontiguousarray(cells[::-1]), resolution, origin)
     name = path.resolve().parent.name if path.stem.lower() == "map" else path.stem
-    return BuildingMap(name, grid, warnings=_unknown_as_free(keys["free_thresh"], grey, cells))
+    traps = _unknown_as_free(keys["free_thresh"], grey, cells)
+    return BuildingMap(name, grid, warnings=traps, files=(path, _in_any_case(image.path())))
 
 
 def _mode(keys: Section) -> str:

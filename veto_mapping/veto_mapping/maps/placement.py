@@ -15,7 +15,10 @@ from veto_mapping.maps.indoors import enclosed
 SEARCH_CELL_M = 0.1
 SPACINGS_M = ((0.6, 1.2), (0.3, 0.6), (0.1, 0.2), (0.0, 0.05))
 """Room to leave to obstacles and between robots, from the most comfortable to the least."""
+LANE_SPACINGS = 3
+"""Where there is room to spare, the way ahead of a robot at its home stays open this far."""
 ROOMY_M = 1.5
+RIVALS = 3
 HEADINGS = 24
 LOOK_AHEAD_M = 8.0
 
@@ -66,6 +69,10 @@ def _open_floor(building: BuildingMap, grid: Grid) -> Mask:
     return grid.free & ~barred
 
 
+def _span(region: Mask) -> int:
+    return int(region.any(axis=0).sum() * region.any(axis=1).sum())
+
+
 class _Floor:
     """The cells where a robot fits, with the room around each."""
 
@@ -102,8 +109,12 @@ class _Floor:
         if not indoors.any():
             indoors = self._labels > 0
         sizes = np.bincount(self._labels[indoors], minlength=len(self._areas))
-        # A region that is mostly in the open is the outside of a map drawn on white.
-        region = indoors & (self._labels == (sizes * (sizes / (self._areas + 1))).argmax())
+        # On a map drawn on white, a region that is mostly in the open is the outside, and one
+        # that another surrounds is a courtyard.
+        scores = sizes * (sizes / (self._areas + 1))
+        largest = np.argsort(-scores)[:RIVALS]
+        rivals = [label for label in largest if scores[label] >= scores.max() / RIVALS]
+        region = max((indoors & (self._labels == label) for label in rivals), key=_span)
         roomy = region & (self._room >= min(ROOMY_M, 0.9 * self._room[region].max()))
         cells = np.argwhere(roomy)
         middle = cells[np.hypot(*(cells - np.argwhere(region).mean(axis=0)).T).argmin()]
@@ -116,7 +127,9 @@ class _Floor:
         points = self._grid.to_world(np.argwhere(floor)[:, ::-1])
         points = points[np.argsort(np.hypot(*(points - first).T), kind="stable")]
         for pose in poses:
-            points = points[np.hypot(*(points - pose[:2]).T) >= spacing]
+            ahead, aside = pose.inverse().apply(points).T
+            lane = LANE_SPACINGS * spacing if spacing > 3 * self._radius else 0.0
+            points = points[np.hypot(ahead - ahead.clip(0, lane), aside) >= spacing]
         poses = list(poses)
         while len(poses) < wanted and len(points):
             pose = Pose(*points[0].tolist())

@@ -1,0 +1,1 @@
+"""A 3D level, generated from a map."""

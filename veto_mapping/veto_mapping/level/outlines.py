@@ -1,0 +1,126 @@
+"""From masks to polygons with straight sides. Points are cell corners, and lengths are in cells."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import cv2
+import numpy as np
+import shapely
+from shapely import Polygon
+from shapely.geometry.base import BaseGeometry
+
+from veto_common.geometry import Floats
+from veto_mapping.maps import raster
+from veto_mapping.maps.building import Mask
+
+QUARTER_TURN = math.pi / 2
+MAX_SNAP = math.radians(20)
+
+
+def corners_of(mask: Mask) -> Mask:
+    """The corners that the cells of `mask` touch: one row and one column more than it has."""
+    padded = np.pad(mask, 1)
+    return padded[1:, 1:] | padded[:-1, 1:] | padded[1:, :-1] | padded[:-1, :-1]
+
+
+def trace(mask: Mask, shape_ring: Callable[[Floats], Floats]) -> list[Polygon]:
+    """The polygons of `mask`, with every ring passed through `shape_ring`."""
+    contours, hierarchy = cv2.findContours(
+        raster.as_image(corners_of(mask)), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE
+    )
+    if not contours:
+        return []
+    rings: dict[int, list[Floats]] = {}
+    for index, (contour, parent) in enumerate(zip(contours, hierarchy[0, :, 3], strict=True)):
+        points = contour[:, 0].astype(np.float64)
+        ring = shape_ring(points)
+        if parent < 0:
+            rings.setdefault(index, []).insert(0, ring if len(ring) >= 3 else points)
+        elif len(ring) >= 3:
+            rings.setdefault(int(parent), []).append(ring)
+    polygons = np.array([Polygon(shell, holes) for shell, *holes in rings.values()])
+    broken = ~shapely.is_valid(polygons)
+    polygons[broken] = shapely.make_valid(polygons[broken], method="structure")
+    return polygons_in(polygons.tolist())
+
+
+def polygons_in(shapes: Sequence[BaseGeometry]) -> list[Polygon]:
+    parts = shapely.get_parts(shapely.get_parts(np.array(shapes, dtype=object)))
+    return list(parts[shapely.area(parts) > 1e-6])
+
+
+def simplify(ring: Floats, tolerance: float) -> Floats:
+    return np.asarray(cv2.approxPolyDP(ring.astype(np.float32), tolerance, True)[:, 0], dtype=float)
+
+
+def main_direction(mask: Mask, blur: float) -> float:
+    """The angle within 45 degrees of zero that most edges of `mask` follow or cross squarely."""
+    contours, _ = cv2.findContours(raster.as_image(mask), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    rings = [simplify(contour[:, 0].astype(np.float64), blur) for contour in contours]
+    if not rings:
+        return 0.0
+    sides = np.vstack([np.roll(ring, -1, axis=0) - ring for ring in rings])
+    turns, weights = np.exp(4j * np.arctan2(sides[:, 1], sides[:, 0])), (sides**2).sum(axis=1)
+    mean = np.angle((turns * weights).sum())
+    # Narrowing in on the peak keeps slanted wings from pulling the answer aside.
+    for window in (1.0, 0.4, 0.15):
+        near = np.abs(np.angle(turns * np.exp(-1j * mean))) < window
+        mean = np.angle((turns * weights)[near].sum()) if near.any() else mean
+    return float(mean) / 4
+
+
+def straighten(ring: Floats, tolerance: float, direction: float) -> Floats:
+    """Fit a line to each run of a dense ring, square to `direction` where the run allows it."""
+    breaks = _breaks(ring, tolerance)
+    if len(breaks) < 3:
+        return np.asarray(cv2.boxPoints(cv2.minAreaRect(ring.astype(np.float32))), dtype=float)
+    ring = np.roll(ring, -breaks[0], axis=0)
+    breaks = breaks - breaks[0]
+    starts, ends = ring[breaks], ring[np.roll(breaks, -1)]
+    # Each run is summed with both of its end points, about its start.
+    counts = np.diff(breaks, append=len(ring))
+    x, y = (ring - np.repeat(starts, counts, axis=0)).T
+    u, v = (ends - starts).T
+    sums = np.add.reduceat(np.array([x, y, x * x, y * y, x * y]), breaks, axis=1)
+    mx, my, xx, yy, xy = (sums + np.array([u, v, u * u, v * v, u * v])) / (counts + 1)
+    angles = 0.5 * np.arctan2(2 * (xy - mx * my), xx - mx * mx - yy + my * my)
+    off = (angles - direction + QUARTER_TURN / 2) % QUARTER_TURN - QUARTER_TURN / 2
+    angles -= off * ((np.abs(off) < MAX_SNAP) & (np.abs(off) * np.hypot(u, v) < 1.2 * tolerance))
+    normals = np.column_stack((-np.sin(angles), np.cos(angles)))
+    offsets = (normals * (starts + np.column_stack((mx, my)))).sum(axis=1)
+    return _join(starts, normals, offsets, tolerance)
+
+
+def _breaks(ring: Floats, tolerance: float) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
+    keys = ring[:, 0] + 1j * ring[:, 1]
+    kept = simplify(ring, tolerance)
+    return np.flatnonzero(np.isin(keys, kept[:, 0] + 1j * kept[:, 1]))
+
+
+def _join(corners: Floats, normals: Floats, offsets: Floats, tolerance: float) -> Floats:
+    """Each line meets the one before it: where they cross, if that is near, or else by a step."""
+    before, before_offsets = np.roll(normals, 1, axis=0), np.roll(offsets, 1)
+    leaving = corners - before * ((before * corners).sum(axis=1) - before_offsets)[:, None]
+    entering = corners - normals * ((normals * corners).sum(axis=1) - offsets)[:, None]
+    sine = before[:, 0] * normals[:, 1] - before[:, 1] * normals[:, 0]
+    crossing = (normals * before_offsets[:, None] - before * offsets[:, None])[:, ::-1] * (1, -1)
+    crossing /= np.where(np.abs(sine) < 1e-6, 1e-6, sine)[:, None]
+    crosses = np.hypot(*(crossing - corners).T) < 1.5 * tolerance
+    merges = crosses | (np.hypot(*(leaving - entering).T) < 0.5 * tolerance)
+    joint = np.where(crosses[:, None], crossing, (leaving + entering) / 2)
+    pairs = np.stack((np.where(merges[:, None], joint, leaving), entering), axis=1)
+    points: Floats = pairs[np.column_stack((np.ones_like(merges), ~merges))]
+    return points
+
+
+def paint(shape: tuple[int, ...], polygons: Sequence[Polygon], scale: float = 1.0) -> Mask:
+    """A mask of the cells that `polygons` touch, once multiplied by `scale`."""
+    image = np.zeros(shape, dtype=np.uint8)
+    rings, owners = shapely.get_rings(np.array(polygons, dtype=object), return_index=True)
+    points = (shapely.get_coordinates(rings) * scale - 0.5) * 2**raster.SUBCELL_BITS
+    fixed = np.split(np.rint(points).astype(np.int32), np.cumsum(shapely.get_num_points(rings)))
+    bounds = np.searchsorted(owners, np.arange(len(polygons) + 1))
+    for index in range(len(polygons)):
+        own = fixed[bounds[index] : bounds[index + 1]]
+        cv2.fillPoly(image, own, (1,), cv2.LINE_8, raster.SUBCELL_BITS)
+    return image > 0

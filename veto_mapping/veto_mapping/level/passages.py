@@ -1,0 +1,65 @@
+"""Keeping narrow passages as wide as the map has them."""
+
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from veto_mapping.level import outlines
+from veto_mapping.maps import raster
+from veto_mapping.maps.building import Grid
+
+PASSAGE_M = 0.6
+AT_RISK_M = 0.13
+"""The most that thickening and straightening take from each side of a passage."""
+PROBE_M = 0.12
+STRETCH_M = 0.4
+ARC_STEPS = 4
+
+
+def narrow_passages(grid: Grid) -> list[Polygon]:
+    """In cells, the floor that a 60 cm disc sweeps where it only just fits between obstacles."""
+    cell = grid.resolution
+    radius = PASSAGE_M / 2 / cell
+    room = raster.distance_to(outlines.corners_of(grid.occupied))
+    tight = (room >= radius - 0.75) & (room <= radius + AT_RISK_M / cell)
+    rows, columns = np.nonzero(tight & outlines.corners_of(grid.free))
+    here = room[rows, columns]
+
+    # Room falls away on both sides only between facing obstacles; in a corner it does not.
+    squeezed = np.zeros(len(rows), dtype=bool)
+    for angle in np.arange(8) * np.pi / 8:
+        across, up = np.rint(np.array([np.cos(angle), np.sin(angle)]) * PROBE_M / cell).astype(int)
+        first, second = (
+            room[
+                (rows + sign * up).clip(0, room.shape[0] - 1),
+                (columns + sign * across).clip(0, room.shape[1] - 1),
+            ]
+            for sign in (1, -1)
+        )
+        squeezed |= 2 * here - first - second >= 1.7 * np.hypot(across, up) - 1
+    rows, columns = rows[squeezed], columns[squeezed]
+    if not len(rows):
+        return []
+
+    # Short stretches of the centre line are nearly straight, so their hulls follow it.
+    tiles = np.column_stack((rows, columns)) // round(STRETCH_M / cell)
+    stretches = np.unique(tiles[:, 0] * room.shape[1] + tiles[:, 1], return_inverse=True)[1]
+    order = np.argsort(stretches, kind="stable")
+    points = np.column_stack((columns, rows))[order].astype(float)
+    hulls = shapely.convex_hull(shapely.multipoints(points, indices=stretches[order]))
+    reach = radius / np.cos(np.pi / 4 / ARC_STEPS)
+    return list(shapely.buffer(hulls, reach, quad_segs=ARC_STEPS))
+
+
+def keep_open(solids: list[Polygon], passages: list[Polygon], slack: float) -> list[Polygon]:
+    """`solids`, cut back wherever they reach more than `slack` into a passage."""
+    if not solids or not passages:
+        return solids
+    cutters = np.array(passages)
+    cores = shapely.buffer(cutters, -slack, quad_segs=1)
+    solid_of, cutter_of = shapely.STRtree(cores).query(solids, predicate="intersects")
+    result = np.array(solids)
+    for index in np.unique(solid_of):
+        cut = result[index].difference(shapely.union_all(cutters[cutter_of[solid_of == index]]))
+        result[index] = cut.simplify(slack)
+    return outlines.polygons_in(result.tolist())

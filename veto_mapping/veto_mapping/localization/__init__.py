@@ -1,0 +1,1 @@
+"""Tracking robots in a known map."""
