@@ -1,5 +1,6 @@
 import { type Alert, currentAlert, nextStep, type Phrase } from "./control/guidance";
 import { Operator } from "./control/operator";
+import { standingOf } from "./control/standing";
 import { watchGestures } from "./input/gestures";
 import { Inputs } from "./input/inputs";
 import { Lab } from "./lab/lab";
@@ -9,6 +10,7 @@ import { Level } from "./scene/level";
 import { Scenery } from "./scene/scenery";
 import type { Stage } from "./scene/stage";
 import type { Curtain } from "./ui/curtain";
+import { byId } from "./ui/dom";
 import { HelpSheet } from "./ui/help";
 import { Hud } from "./ui/hud";
 import { Director } from "./views/director";
@@ -16,6 +18,7 @@ import type { Surroundings } from "./views/view";
 import { Headset } from "./xr/headset";
 
 const HUD_PERIOD_MS = 100;
+const SETTLE_MS = 1000;
 const LONGEST_STEP_S = 0.5;
 
 /** Joins the link, the controls and the picture. Only the picture waits for frames. */
@@ -29,6 +32,8 @@ export class App {
   private readonly inputs: Inputs;
   private readonly hud: Hud;
   private drawnAt = 0;
+  private changedAt = 0;
+  private look = "";
 
   constructor(
     key: string,
@@ -37,7 +42,7 @@ export class App {
   ) {
     this.link = new Connection(key, operatorName());
     this.operator = new Operator(this.link, this.lab);
-    this.scenery = new Scenery(new Level(key, stage.quality.antialias ? 8 : 1));
+    this.scenery = new Scenery(new Level(key, stage.quality));
     this.director = new Director(stage.camera);
     this.headset = new Headset(stage, this.operator);
     const help = new HelpSheet(this.link);
@@ -49,7 +54,7 @@ export class App {
     const { stage, lab, operator, director } = this;
     const canvas = stage.renderer.domElement;
     stage.scene.add(this.scenery);
-    watchGestures(canvas, {
+    watchGestures(byId("view"), {
       drag: (dx, dy) => director.drag(dx, dy),
       zoom: (factor) => director.zoom(factor),
       tap: (x, y) => {
@@ -101,7 +106,7 @@ export class App {
     const { stage, lab, operator, director, headset } = this;
     const now = performance.now();
     if (!lab.world) return;
-    if (!frame && (headset.presenting || !stage.pacer.isDue(now, this.isLively()))) return;
+    if (!frame && (headset.presenting || !stage.pacer.isDue(now, this.isLively(now)))) return;
     const seconds = Math.min((now - this.drawnAt) / 1000, LONGEST_STEP_S);
     this.drawnAt = now;
 
@@ -123,7 +128,20 @@ export class App {
     if (!frame) stage.pacer.drew(now);
   }
 
-  private isLively(): boolean {
-    return this.director.active || [...this.lab.robots.values()].some((robot) => robot.moving);
+  private isLively(now: number): boolean {
+    const { operator, director, lab, scenery } = this;
+    const robots = [...lab.robots.values()];
+    const standings = robots.map((robot) => standingOf(robot, lab));
+    const look = [
+      scenery.level.loaded,
+      operator.selected?.name,
+      operator.showsRays,
+      standings,
+    ].join();
+    const moving =
+      director.active || operator.pilot.driving || robots.some((robot) => robot.moving);
+    if (moving || look !== this.look) this.changedAt = now;
+    this.look = look;
+    return now - this.changedAt < SETTLE_MS;
   }
 }

@@ -20,7 +20,7 @@ function main(): void {
   }
   let stage: Stage;
   try {
-    stage = new Stage(byId<HTMLCanvasElement>("view"), chooseQuality());
+    stage = new Stage(byId<HTMLCanvasElement>("picture"), chooseQuality());
   } catch {
     curtain.fail("This browser cannot draw in 3D", "VETO needs WebGL 2, which is off or missing.");
     return;

@@ -19,18 +19,20 @@ import type { Robot } from "../protocol";
 import { Batch } from "./batch";
 import { bodyKey, buildBody } from "./bodies/catalogue";
 import { Labels } from "./labels";
-import { LAYER, overlayMaterial } from "./layers";
+import { LAYER, MARK_HEIGHT_M, overlayMaterial } from "./layers";
 import { paintable } from "./painting";
 import { NAME_TAG, THROTTLE_TAG } from "./tags";
 import type { Viewpoint } from "./viewpoint";
 
 interface Body {
-  live: Batch;
+  near: Batch;
+  far: Batch;
   stale: Batch;
   top: number;
 }
 
-const THROTTLE_RANGE_M = 12;
+const DETAIL_RANGE_M = 14;
+const THROTTLE_RANGE_M = 16;
 const LIVE = new MeshPhongMaterial({ vertexColors: true, shininess: 45, specular: 0x444444 });
 const STALE = new MeshLambertMaterial({ color: 0x8b95a5, transparent: true, opacity: 0.45 });
 const at = new Vector3();
@@ -46,7 +48,11 @@ export class Fleet extends Group {
     overlayMaterial({ map: shadowTexture() }),
     LAYER.shadows,
   );
-  private readonly rings = new Batch(headingRing(), overlayMaterial({ opacity: 0.9 }), LAYER.rings);
+  private readonly rings = new Batch(
+    headingRing(),
+    overlayMaterial({ color: 0xcccccc }),
+    LAYER.rings,
+  );
 
   constructor() {
     super();
@@ -56,9 +62,8 @@ export class Fleet extends Group {
   }
 
   update(lab: Lab, selected: TrackedRobot | undefined, viewpoint: Viewpoint): void {
-    for (const { live, stale } of this.bodies.values()) {
-      live.begin();
-      stale.begin();
+    for (const { near, far, stale } of this.bodies.values()) {
+      for (const batch of [near, far, stale]) batch.begin();
     }
     this.shadows.begin();
     this.rings.begin();
@@ -85,22 +90,23 @@ export class Fleet extends Group {
     const standing = standingOf(robot, lab);
     const radius = Math.max(info.front, info.rear, info.width / 2);
     const distance = at.set(x, y, 0).distanceTo(viewpoint.position);
-    (state ? body.live : body.stale).put(x, y, 0, yaw, 1);
-    if (state) this.shadows.put(x, y, 0.004, yaw, radius * 1.6);
+    const live = distance < DETAIL_RANGE_M ? body.near : body.far;
+    (state ? live : body.stale).put(x, y, 0, yaw, 1);
+    if (state) this.shadows.put(x, y, MARK_HEIGHT_M, yaw, radius * 1.6);
 
     // From far above a robot is a few pixels, so its ring stands in for it.
-    const ring = Math.max(radius * 1.45, viewpoint.fromAbove ? distance * 0.011 : 0);
+    const ring = Math.max(radius * 1.45, viewpoint.fromAbove ? distance * 0.013 : 0);
     if (selected || viewpoint.fromAbove) {
-      this.rings.put(x, y, 0.008, yaw, ring, colour.set(STANDING_COLOURS[standing]));
+      this.rings.put(x, y, MARK_HEIGHT_M, yaw, ring, colour.set(STANDING_COLOURS[standing]));
     }
     if (viewpoint.fromAbove) at.set(x, y + ring, body.top);
     else at.set(x, y, body.top + 0.05);
     this.names.put({ name: robot.name, standing }, at, viewpoint);
 
-    if (!state || (distance > THROTTLE_RANGE_M && !selected)) return;
-    const behind = viewpoint.fromAbove ? ring * 2.2 : info.rear + 0.26;
+    if (!state || distance > THROTTLE_RANGE_M) return;
+    const behind = viewpoint.fromAbove ? ring * 2 : info.rear + 0.26;
     at.set(x - Math.cos(yaw) * behind, y - Math.sin(yaw) * behind, 0.03);
-    if (viewpoint.fromAbove) at.y -= ring * 0.7;
+    if (viewpoint.fromAbove) at.y -= ring * 0.4;
     const throttle = Math.round(clamp(state.throttle || 0, -1, 1) * 100);
     this.throttles.put(throttle, at, viewpoint, selected || throttle ? 1 : 0.55);
   }
@@ -109,19 +115,24 @@ export class Fleet extends Group {
     const key = bodyKey(info);
     let body = this.bodies.get(key);
     if (!body) {
-      const geometry = buildBody(info);
+      const geometry = buildBody(info, false);
       geometry.computeBoundingBox();
       const top = geometry.boundingBox?.max.z ?? info.height;
-      body = { live: new Batch(geometry, LIVE), stale: new Batch(geometry, STALE), top };
+      body = {
+        near: new Batch(geometry, LIVE),
+        far: new Batch(buildBody(info, true), LIVE),
+        stale: new Batch(geometry, STALE),
+        top,
+      };
       this.bodies.set(key, body);
-      this.add(body.live, body.stale);
+      this.add(body.near, body.far, body.stale);
     }
     return body;
   }
 }
 
 function headingRing(): BufferGeometry {
-  const ring = new RingGeometry(0.94, 1, 40, 1, 0.25, 2 * Math.PI - 0.5);
+  const ring = new RingGeometry(0.91, 1, 40, 1, 0.25, 2 * Math.PI - 0.5);
   return mergeGeometries([ring, new CircleGeometry(0.2, 3).translate(1.03, 0, 0)]);
 }
 

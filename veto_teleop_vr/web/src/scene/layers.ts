@@ -11,6 +11,9 @@ export const LAYER = {
   panels: 7,
 };
 
+/** The height of marks on the floor, which clears a rug. */
+export const MARK_HEIGHT_M = 0.018;
+
 /** An unlit, see-through material that wins against the floor that it lies on. */
 export function overlayMaterial(parameters: MeshBasicMaterialParameters): MeshBasicMaterial {
   return new MeshBasicMaterial({

@@ -1,5 +1,7 @@
 import {
   Group,
+  LinearFilter,
+  LinearMipmapNearestFilter,
   type Material,
   Mesh,
   MeshLambertMaterial,
@@ -12,6 +14,9 @@ import type { World } from "../protocol";
 import { Barriers } from "./barriers";
 import { FROM_Y_UP } from "./frames";
 
+import type { Quality } from "./quality";
+
+const ANISOTROPY = 8;
 const SOLID_NODES = ["walls", "trim", "obstacles", "furniture"];
 const OVERHEAD_NODES = ["ceiling", "lights"];
 const RETRY_MS = 3000;
@@ -28,7 +33,7 @@ export class Level extends Group {
 
   constructor(
     private readonly key: string,
-    private readonly anisotropy: number,
+    private readonly quality: Quality,
   ) {
     super();
     this.quaternion.copy(FROM_Y_UP);
@@ -73,7 +78,7 @@ export class Level extends Group {
     for (const mesh of meshesOf(this)) dispose(mesh);
     for (const mesh of meshesOf(building)) {
       if (mesh.material instanceof MeshStandardMaterial) {
-        mesh.material = asLambert(mesh.material, this.anisotropy);
+        mesh.material = asLambert(mesh.material, this.quality);
       }
     }
     this.clear().add(building).updateMatrixWorld(true);
@@ -94,8 +99,10 @@ function meshesOf(root: Object3D): Mesh[] {
 }
 
 /** Lambert shading costs about half as much, and matt walls look the same in it. */
-function asLambert(source: MeshStandardMaterial, anisotropy: number): Material {
-  if (source.map) source.map.anisotropy = anisotropy;
+function asLambert(source: MeshStandardMaterial, quality: Quality): Material {
+  if (source.map && quality.antialias) source.map.anisotropy = ANISOTROPY;
+  else if (source.map) source.map.minFilter = LinearMipmapNearestFilter;
+  if (source.aoMap && !quality.antialias) source.aoMap.minFilter = LinearFilter;
   return new MeshLambertMaterial({
     color: source.color,
     map: source.map,

@@ -1,25 +1,36 @@
 import { MIN_PIXELS, type Quality } from "./quality";
 
-const ACTIVE_GAP_MS = 50;
-const IDLE_GAP_MS = 250;
+/** The least time from one frame to the next, and the same as a multiple of a frame's cost. */
+const LIVELY = { gapMs: 50, costs: 1.7 };
+const STILL = { gapMs: 250, costs: 4 };
+const LONGEST_GAP_MS = 1500;
+const STILL_PIXELS = 1280 * 720;
 const SLOW_FRAME_MS = 45;
-const SLOW_PACED_FRAME_MS = 90;
-const SAMPLES = 15;
+const SLOW_PACED_FRAME_MS = 110;
+const SAMPLES = 7;
 
-/** Decides when to draw, and lowers the quality while frames are slow. */
+/** Decides when to draw and how finely, and lowers the quality while frames are slow. */
 export class Pacer {
   private fence: WebGLSync | null = null;
   private startedAt = 0;
+  private lively = true;
   private costMs = 0;
   private costs: number[] = [];
 
   constructor(
     private readonly gl: WebGL2RenderingContext,
     private readonly quality: Quality,
-    private readonly onLowered: () => void,
+    private readonly onFinished: () => void,
   ) {}
 
-  isDue(now: number, active: boolean): boolean {
+  /** The most pixels for this frame. A still scene is drawn seldom, so it can be sharp. */
+  get pixels(): number {
+    const { pixels, adaptive } = this.quality;
+    return adaptive && !this.lively ? Math.max(pixels, STILL_PIXELS) : pixels;
+  }
+
+  /** Whether to start a frame now. `lively` says that something on screen is changing. */
+  isDue(now: number, lively: boolean): boolean {
     if (!this.quality.paced) return true;
     if (this.fence) {
       // Drawing is asynchronous: only a fence tells what a frame cost, and stops a queue forming.
@@ -27,11 +38,16 @@ export class Pacer {
       if (status === this.gl.UNSIGNALED) return false;
       this.gl.deleteSync(this.fence);
       this.fence = null;
+      this.onFinished();
       this.costMs = now - this.startedAt;
-      this.record(this.costMs, SLOW_PACED_FRAME_MS);
+      if (this.lively) this.record(this.costMs, SLOW_PACED_FRAME_MS);
     }
-    const gap = Math.max(active ? ACTIVE_GAP_MS : IDLE_GAP_MS, Math.min(this.costMs * 2, 1000));
-    return now - this.startedAt >= gap;
+    const { gapMs, costs } = lively ? LIVELY : STILL;
+    const gap = Math.min(Math.max(gapMs, this.costMs * costs), LONGEST_GAP_MS);
+    const waking = lively && !this.lively;
+    if (!waking && now - this.startedAt < gap) return false;
+    this.lively = lively;
+    return true;
   }
 
   drew(startedAt: number): void {
@@ -53,6 +69,5 @@ export class Pacer {
     if (median < limitMs) return;
     if (quality.pixels === MIN_PIXELS) quality.paced = true;
     quality.pixels = Math.max(MIN_PIXELS, gl.drawingBufferWidth * gl.drawingBufferHeight * 0.6);
-    this.onLowered();
   }
 }

@@ -3,12 +3,12 @@ import { clamp } from "../maths";
 import type { Place } from "../protocol";
 import { Batch } from "./batch";
 import { Labels } from "./labels";
-import { LAYER, overlayMaterial } from "./layers";
+import { LAYER, MARK_HEIGHT_M, overlayMaterial } from "./layers";
 import { PLACE_TAG } from "./tags";
 import type { Viewpoint } from "./viewpoint";
 
-const GOAL = new Color(0xffffff);
-const BASE = new Color(0x7fd8ff);
+const GOAL = new Color(0x4a5568);
+const BASE = new Color(0x1f7fc4);
 const NAME_RANGE_M = 9;
 const at = new Vector3();
 
@@ -35,8 +35,8 @@ export class Places extends Group {
     this.arrows.begin();
     for (const { kind, x, y, yaw } of places) {
       const colour = kind === "goal" ? GOAL : BASE;
-      this.rings.put(x, y, 0.003, 0, 1, colour);
-      if (yaw !== null) this.arrows.put(x, y, 0.003, yaw, 1, colour);
+      this.rings.put(x, y, MARK_HEIGHT_M, 0, 1, colour);
+      if (yaw !== null) this.arrows.put(x, y, MARK_HEIGHT_M, yaw, 1, colour);
     }
   }
 

@@ -7,8 +7,8 @@ import { Batch } from "./batch";
 import type { Viewpoint } from "./viewpoint";
 
 const KINDS = [
-  { kind: "walls", radius: 0.03, far: new Color(0x1e9bff), near: new Color(0x35e0ff) },
-  { kind: "obstacles", radius: 0.055, far: new Color(0xff9d1c), near: new Color(0xff3d1f) },
+  { kind: "walls", radius: 0.03, far: new Color(0x0a6cff), near: new Color(0x00b4ff) },
+  { kind: "obstacles", radius: 0.055, far: new Color(0xff8400), near: new Color(0xff3d1f) },
 ] as const;
 const NEAR_M = 0.35;
 const FAR_M = 1.2;

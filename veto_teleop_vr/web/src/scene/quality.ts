@@ -1,4 +1,6 @@
 export interface Quality {
+  /** Whether the processor does the drawing. */
+  software: boolean;
   antialias: boolean;
   /** The most pixels to draw. */
   pixels: number;
@@ -9,7 +11,7 @@ export interface Quality {
 }
 
 const HIGH_PIXELS = 3840 * 2160;
-const LOW_PIXELS = 960 * 540;
+const LOW_PIXELS = 800 * 450;
 export const MIN_PIXELS = 640 * 360;
 
 /** From `?quality=high|low`, else from the kind of renderer. */
@@ -17,12 +19,12 @@ export function chooseQuality(): Quality {
   const asked = new URLSearchParams(location.search).get("quality");
   const software = rendersInSoftware();
   if (asked === "high") {
-    return { antialias: true, pixels: HIGH_PIXELS, paced: software, adaptive: false };
+    return { software, antialias: true, pixels: HIGH_PIXELS, paced: software, adaptive: false };
   }
   if (asked === "low")
-    return { antialias: false, pixels: MIN_PIXELS, paced: true, adaptive: false };
+    return { software, antialias: false, pixels: MIN_PIXELS, paced: true, adaptive: false };
   const pixels = software ? LOW_PIXELS : HIGH_PIXELS;
-  return { antialias: !software, pixels, paced: software, adaptive: true };
+  return { software, antialias: !software, pixels, paced: software, adaptive: true };
 }
 
 /** Asks a throw-away context, since antialiasing is fixed when the real one is made. */

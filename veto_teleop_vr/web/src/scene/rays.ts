@@ -4,8 +4,8 @@ import type { Readings } from "../protocol";
 import { Batch } from "./batch";
 import { LAYER, overlayMaterial } from "./layers";
 
-const LASER = new Color(0xff3355);
-const SONAR = new Color(0x2fe6a8);
+const LASER = new Color(0xf0143c);
+const SONAR = new Color(0x00a878);
 const SONAR_SPREAD = 2 * Math.tan((7.5 * Math.PI) / 180);
 const LASER_WIDTH_M = 0.008;
 const LASER_SPREAD = 0.003;
@@ -16,7 +16,7 @@ const scale = new Vector3();
 /** One robot's distance readings: thin red laser rays and wide green sonar wedges. */
 export class Rays extends Group {
   private readonly lasers = rayBatch(0.1, 0.8);
-  private readonly sonars = rayBatch(0.3, 0.1);
+  private readonly sonars = rayBatch(0.05, 0.3);
   private shown: Readings | undefined;
 
   constructor() {

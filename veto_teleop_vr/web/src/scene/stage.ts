@@ -7,6 +7,7 @@ import {
   WebGLRenderer,
 } from "three";
 import { UP } from "./frames";
+import { Mirror } from "./mirror";
 import { Pacer } from "./pacer";
 import type { Quality } from "./quality";
 
@@ -20,19 +21,27 @@ export class Stage {
   readonly pacer: Pacer;
   frames = 0;
   private resized = true;
+  private fittedPixels = 0;
 
   constructor(
     canvas: HTMLCanvasElement,
     readonly quality: Quality,
   ) {
-    this.renderer = new WebGLRenderer({ canvas, antialias: quality.antialias });
+    const { antialias, software } = quality;
+    const mirror = software ? new Mirror(canvas) : undefined;
+    this.renderer = new WebGLRenderer({ canvas, antialias, preserveDrawingBuffer: software });
     this.renderer.xr.enabled = true;
     const resize = () => {
       this.resized = true;
     };
-    this.pacer = new Pacer(this.renderer.getContext() as WebGL2RenderingContext, quality, resize);
+    const gl = this.renderer.getContext() as WebGL2RenderingContext;
+    this.pacer = new Pacer(gl, quality, () => mirror?.copy());
     addEventListener("resize", resize);
-    this.renderer.xr.addEventListener("sessionend", resize);
+    this.renderer.xr.addEventListener("sessionstart", () => mirror?.cover(false));
+    this.renderer.xr.addEventListener("sessionend", () => {
+      mirror?.cover(true);
+      resize();
+    });
 
     this.camera.up.copy(UP);
     const sky = new HemisphereLight(0xffffff, 0xdad6d0, 2.45);
@@ -45,12 +54,14 @@ export class Stage {
 
   /** Resizing clears the canvas, so it waits for the start of a frame. */
   fit(): void {
-    if (!this.resized || this.renderer.xr.isPresenting) return;
+    const { pixels } = this.pacer;
+    if (this.renderer.xr.isPresenting || (!this.resized && pixels === this.fittedPixels)) return;
+    this.fittedPixels = pixels;
     this.resized = false;
     const [width, height] = [Math.max(1, innerWidth), Math.max(1, innerHeight)];
-    const affordable = Math.sqrt(this.quality.pixels / (width * height));
-    this.renderer.setPixelRatio(Math.min(devicePixelRatio, MAX_PIXEL_RATIO, affordable));
-    this.renderer.setSize(width, height, false);
+    const affordable = Math.sqrt(pixels / (width * height));
+    const ratio = Math.min(devicePixelRatio, MAX_PIXEL_RATIO, affordable);
+    this.renderer.setDrawingBufferSize(width, height, ratio);
     this.camera.aspect = width / height;
   }
 

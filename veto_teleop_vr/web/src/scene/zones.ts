@@ -9,12 +9,11 @@ import {
   Vector2,
 } from "three";
 import type { Zone } from "../protocol";
-import { LAYER, overlayMaterial } from "./layers";
+import { LAYER, MARK_HEIGHT_M, overlayMaterial } from "./layers";
 import { paintable } from "./painting";
 
-const KEEP_OUT = new Color(0xff4d4d);
+const KEEP_OUT = new Color(0xe5262d);
 const HAZARD = new Color(0xffb547);
-const FLOOR_M = 0.005;
 const FENCE_M = 0.35;
 const EDGE_M = 0.03;
 const STRIPES_PER_M = 3;
@@ -62,7 +61,7 @@ function cornersOf(zone: Zone): Corner[] {
   });
   for (const index of closed ? ShapeUtils.triangulateShape(points, []).flat() : []) {
     const point = points[index];
-    if (point) corners.push([point, FLOOR_M, 0.3]);
+    if (point) corners.push([point, MARK_HEIGHT_M, 0.3]);
   }
   return corners;
 }
@@ -71,12 +70,17 @@ function edge(from: Vector2, to: Vector2): Corner[] {
   const side = new Vector2(from.y - to.y, to.x - from.x).setLength(EDGE_M);
   const beside = (point: Vector2, sign: number): Corner => [
     point.clone().addScaledVector(side, sign),
-    FLOOR_M,
+    MARK_HEIGHT_M,
     0.9,
   ];
   return [
     ...quad(beside(from, 1), beside(to, 1), beside(to, -1), beside(from, -1)),
-    ...quad([from, FLOOR_M, 0.45], [to, FLOOR_M, 0.45], [to, FENCE_M, 0], [from, FENCE_M, 0]),
+    ...quad(
+      [from, MARK_HEIGHT_M, 0.45],
+      [to, MARK_HEIGHT_M, 0.45],
+      [to, FENCE_M, 0],
+      [from, FENCE_M, 0],
+    ),
   ];
 }
 

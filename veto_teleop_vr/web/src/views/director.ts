@@ -12,7 +12,7 @@ export type ViewName = (typeof VIEW_NAMES)[number];
 
 export const INDOOR_DEPTH = { near: 0.05, far: 200 };
 const PICK_RADIUS_PX = 60;
-const SETTLE_MS = 1000;
+const ACTIVE_MS = 500;
 /** Labels are sized for a screen this tall, and keep their size in pixels on others. */
 const REFERENCE_HEIGHT_PX = 720;
 
@@ -31,7 +31,7 @@ export class Director {
 
   /** Whether the person has just moved the camera. */
   get active(): boolean {
-    return performance.now() - this.touchedAt < SETTLE_MS;
+    return performance.now() - this.touchedAt < ACTIVE_MS;
   }
 
   show(name: ViewName): void {

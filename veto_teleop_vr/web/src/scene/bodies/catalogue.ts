@@ -21,8 +21,8 @@ export function bodyKey({ model, front, rear, width, height }: Robot): string {
   return MODELS.has(model) ? model : [front, rear, width, height].join();
 }
 
-export function buildBody(robot: Robot): BufferGeometry {
-  const kit = new Kit();
+export function buildBody(robot: Robot, coarse: boolean): BufferGeometry {
+  const kit = new Kit(coarse);
   (MODELS.get(robot.model)?.build ?? genericBody)(kit, robot);
   return kit.build();
 }

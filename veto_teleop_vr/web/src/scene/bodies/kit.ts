@@ -11,6 +11,8 @@ import { mergeGeometries, toCreasedNormals } from "three/addons/utils/BufferGeom
 
 export type Triple = [number, number, number];
 
+const SMALL_RADIUS_M = 0.04;
+
 export const PAINT = {
   red: new Color(0xc4161f),
   black: new Color(0x1b1d22),
@@ -49,24 +51,30 @@ export function inset({ front, rear, width, radius }: Outline, by: number): Outl
 export class Kit {
   private readonly parts: BufferGeometry[] = [];
 
+  /** A coarse kit leaves out what cannot be seen from across a building. */
+  constructor(private readonly coarse = false) {}
+
   box(paint: Color, size: Triple, at: Triple, yaw = 0): void {
     this.add(paint, new BoxGeometry(...size).rotateZ(yaw).translate(...at));
   }
 
   /** An upright cylinder, centred on `at`. */
   post(paint: Color, radius: number, height: number, at: Triple, topRadius = radius): void {
-    const cylinder = new CylinderGeometry(topRadius, radius, height, sides(radius));
+    if (this.coarse && radius < SMALL_RADIUS_M) return;
+    const cylinder = new CylinderGeometry(topRadius, radius, height, this.sides(radius));
     this.add(paint, cylinder.rotateX(Math.PI / 2).translate(...at));
   }
 
   /** A cylinder on its side, with its axis along `yaw`. */
   disc(paint: Color, radius: number, length: number, at: Triple, yaw = 0): void {
-    const cylinder = new CylinderGeometry(radius, radius, length, sides(radius));
+    if (this.coarse && radius < SMALL_RADIUS_M) return;
+    const cylinder = new CylinderGeometry(radius, radius, length, this.sides(radius));
     this.add(paint, cylinder.rotateZ(yaw - Math.PI / 2).translate(...at));
   }
 
   /** An outline raised from `bottom` to `top`, with its edges chamfered. */
-  slab(paint: Color, outline: Outline, bottom: number, top: number, chamfer = 0): void {
+  slab(paint: Color, outline: Outline, bottom: number, top: number, edge = 0): void {
+    const chamfer = this.coarse ? 0 : edge;
     const { front, rear, width, radius } = inset(outline, chamfer);
     const side = width / 2 - radius;
     const quarter = Math.PI / 2;
@@ -77,7 +85,7 @@ export class Kit {
       .absarc(front - radius, -side, radius, 3 * quarter, 4 * quarter);
     const solid = new ExtrudeGeometry(shape, {
       depth: top - bottom - 2 * chamfer,
-      curveSegments: radius > 0.05 ? 3 : 1,
+      curveSegments: radius > 0.05 && !this.coarse ? 3 : 1,
       bevelEnabled: chamfer > 0,
       bevelSize: chamfer,
       bevelThickness: chamfer,
@@ -92,6 +100,10 @@ export class Kit {
     return mergeGeometries(this.parts);
   }
 
+  private sides(radius: number): number {
+    return this.coarse || radius < SMALL_RADIUS_M ? 8 : 18;
+  }
+
   private add(paint: Color, geometry: BufferGeometry): void {
     const part = geometry.index ? geometry.toNonIndexed() : geometry;
     const colours = new Float32Array(part.getAttribute("position").count * 3);
@@ -100,8 +112,4 @@ export class Kit {
       part.deleteAttribute("uv").setAttribute("color", new BufferAttribute(colours, 3)),
     );
   }
-}
-
-function sides(radius: number): number {
-  return radius > 0.04 ? 18 : 8;
 }
