@@ -26,6 +26,7 @@ class AriaDriver(Driver):
         "params": "an ARIA .p file, for a subtype of robot that is not built in",
         "baud": "the serial rate of the robot at power-on (9600 unless it was changed)",
     }
+    FILE_OPTIONS = ("params",)
 
     def __init__(self, setup: DriverSetup, link: Link | None = None) -> None:
         """A given `link` stands in for the `port` option."""
@@ -57,6 +58,7 @@ class AriaDriver(Driver):
                 readings += self._on_event(event)
             if self._robot:
                 self._robot.keep_running()
+            self._session.keep_alive()
             self._flush()
         except LinkError as error:
             self._drop_link(error)

@@ -7,11 +7,10 @@ from veto_common.geometry import clamp
 from veto_robit.model import Limits
 from veto_robit_aria.arcos.commands import ZERO_SPEED, Command, command
 from veto_robit_aria.arcos.config import Config
+from veto_robit_aria.arcos.session import pulse_period
 from veto_robit_aria.arcos.sip import Flag, Sip
 from veto_robit_aria.params import Params
 
-REPEAT_S = 0.2
-"""Nothing acknowledges a speed, so it is sent again in case noise ate it."""
 ENABLE_RETRY_S = 1.0
 MOVE_LIFE_S = 1.0
 """Pulses keep the firmware's watchdog quiet, so the driver needs a timeout of its own."""
@@ -26,6 +25,7 @@ class Motors:
         self._limits = limits
         self._send = send
         self._settings = _settings(limits, params, config)
+        self._repeat_s = pulse_period(config)
         self._speed = (0, 0)
         self._moved_at = self._sent_at = self._enabled_at = -math.inf
         self._emergency_stop = False
@@ -73,10 +73,15 @@ class Motors:
         self.move(0.0, 0.0, now)
 
     def repeat(self, now: float) -> None:
+        """The speed serves as the pulse. A bare pulse, as the first thing through a mended
+        cable, would wake the speed that the robot last heard."""
         if now - self._moved_at > MOVE_LIFE_S:
             self.halt(now)
-        if now - self._sent_at >= REPEAT_S:
-            self._write(self._speed, now)
+        if now - self._sent_at >= self._repeat_s:
+            self.restate(now)
+
+    def restate(self, now: float) -> None:
+        self._write(self._speed, now)
 
     def _write(self, speed: tuple[int, int], now: float) -> None:
         self._speed, self._sent_at = speed, now

@@ -34,12 +34,15 @@ class ConnectedRobot:
         self._odometer = odometer
         self._motors = Motors(model.limits, params, config, send)
         self._sensors = SipSensors(model, params)
-        self._laser = SimLaser(model.laser, send) if model.laser and config.is_simulator else None
+        self._send = send
+        self._laser: SimLaser | None = None
+        if model.laser and config.is_simulator:
+            self._laser = SimLaser(model.laser, self._send_to_accessory)
         self._sip: Sip | None = None
         self._now = self._sip_at = now
         self._late_s = max(LATE_S, LATE_CYCLES * config.sip_ms / 1000)
         odometer.forget_counters()
-        send(command(Command.SONAR, int(bool(model.sonars))))
+        self._send_to_accessory(command(Command.SONAR, int(bool(model.sonars))))
 
     def wake(self, now: float) -> None:
         """Call before anything else is sent at a new time."""
@@ -100,3 +103,8 @@ class ConnectedRobot:
             yield "The firmware cannot brake as hard as the model says; lower linear_decel."
         if self._model.laser and not self._laser:
             yield "The model has a laser, but this driver reads only a simulator's."
+
+    def _send_to_accessory(self, frames: bytes) -> None:
+        # Any command feeds the watchdog, so the present speed goes ahead of it.
+        self._motors.restate(self._now)
+        self._send(frames)

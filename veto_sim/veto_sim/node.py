@@ -60,7 +60,7 @@ class SimulatorNode(VetoNode):
             self._simulation = populate(first | kept)
         except BlockedError:
             self._simulation = populate(first)
-            self.get_logger().warning(f"The poses in {state_file} do not fit; using the starts.")
+            self.log.warning(f"The poses in {state_file} do not fit; using the starts.")
         robots = self._simulation.robots
         self._keeper = (
             PoseKeeper(Path(state_file), building.name, self._poses()) if state_file else None

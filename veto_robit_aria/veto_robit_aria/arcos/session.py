@@ -20,7 +20,7 @@ BAUD_SETTLE_S = 0.06
 """Time for what was written to leave at the old rate."""
 BAUD_TRIAL_S = 0.9
 DEAD_LINK_S = 2.0
-LONGEST_PULSE_S = 0.25
+LONGEST_PULSE_S = 0.2
 PULSES_PER_WATCHDOG = 4
 
 
@@ -95,6 +95,12 @@ class Session:
         self._output += frames
         self._sent_at = self._now
 
+    def keep_alive(self) -> None:
+        """Feed the watchdog if nothing else has. Call this last in each cycle."""
+        is_open = self.phase in (Phase.CONFIGURING, Phase.OPEN)
+        if is_open and self._now - self._sent_at >= pulse_period(self.config):
+            self.send(command(Command.PULSE))
+
     def take_output(self) -> bytes:
         output = bytes(self._output)
         self._output.clear()
@@ -127,12 +133,10 @@ class Session:
         return []
 
     def _on_time(self) -> list[Event]:
-        if self.phase in (Phase.CONFIGURING, Phase.OPEN):
-            if self._now - self._heard_at > DEAD_LINK_S:
-                self.stop()
-                return [Lost()]
-            if self._now - self._sent_at >= self._pulse_period():
-                self.send(command(Command.PULSE))
+        is_open = self.phase in (Phase.CONFIGURING, Phase.OPEN)
+        if is_open and self._now - self._heard_at > DEAD_LINK_S:
+            self.stop()
+            return [Lost()]
         return self._on_deadline() if self._now >= self._deadline else []
 
     def _on_deadline(self) -> list[Event]:
@@ -207,7 +211,8 @@ class Session:
     def _enter(self, phase: Phase, seconds: float) -> None:
         self.phase, self._deadline = phase, self._now + seconds
 
-    def _pulse_period(self) -> float:
-        if self.config is None or self.config.watchdog_ms == 0:
-            return LONGEST_PULSE_S
-        return min(LONGEST_PULSE_S, self.config.watchdog_ms / 1000 / PULSES_PER_WATCHDOG)
+
+def pulse_period(config: Config | None) -> float:
+    if config is None or config.watchdog_ms == 0:
+        return LONGEST_PULSE_S
+    return min(LONGEST_PULSE_S, config.watchdog_ms / 1000 / PULSES_PER_WATCHDOG)
