@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from veto_common.errors import VetoError
 from veto_common.geometry import Pose
 from veto_robit.model import load_model
 from veto_robit_aria.arcos.commands import Command, SimCommand, command
@@ -18,9 +19,9 @@ PATROLBOT = load_model("patrolbot")
 
 
 class Client:
-    def __init__(self, room, seed=0):
+    def __init__(self, room, seed=0, **options):
         self.simulation = Simulation(room, seed)
-        self.robot = self.simulation.add_robot("rosie", PATROLBOT, Pose(2, 1))
+        self.robot = self.simulation.add_robot("rosie", PATROLBOT, Pose(2, 1), **options)
         self.body = self.robot.body
         self.greeting = self.send(*map(command, range(3)), command(Command.OPEN, 1))
         self.send(command(Command.ENABLE, 1))
@@ -71,6 +72,15 @@ def test_the_watchdog_stops_the_robot_and_a_pulse_starts_it_again(client):
     assert (client.body.linear, client.robot.watchdog_stops) == (0, 1)
     client.run(1)
     assert client.body.linear == 0.3
+
+
+def test_the_watchdog_can_be_as_slow_as_a_real_one(room):
+    client = Client(room, watchdog_ms=2000)
+    client.send(command(Command.VEL, 300))
+    client.simulation.step(1.9)
+    assert (client.body.linear, client.robot.config.watchdog_ms) == (0.3, 2000)
+    with pytest.raises(VetoError, match="watchdog_ms must be from 100"):
+        Client(room, watchdog_ms=0)
 
 
 def test_vel2_as_aria_sends_it(client):

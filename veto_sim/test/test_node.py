@@ -13,7 +13,6 @@ from veto_robit_aria.driver import AriaDriver
 from veto_sim.state_file import read_poses
 
 MAP = "2D-Map\nLINES\n0 0 20000 0\n20000 0 20000 5000\n20000 5000 0 5000\n0 5000 0 0\n"
-MAIN = "import sys, veto_sim.node; sys.exit(veto_sim.node.main())"
 
 
 @pytest.fixture
@@ -36,7 +35,7 @@ def start(tmp_path, ros_domain, port):
             "ports": [port],
             "state_file": tmp_path / "state.json",
         }
-        arguments = [sys.executable, "-P", "-c", MAIN, "--ros-args"]
+        arguments = [sys.executable, "-P", "-m", "veto_sim.node", "--ros-args"]
         for name, value in (parameters | changes).items():
             arguments += ["-p", f"{name}:={value}"]
         processes.append(subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True))

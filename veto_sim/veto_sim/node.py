@@ -1,5 +1,6 @@
 """The simulator as a node: each robot's firmware on its own TCP port."""
 
+import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +14,7 @@ from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode, run_node
 from veto_mapping.maps.load import load_map
 from veto_robit.model import load_model
+from veto_sim.firmware.reports import WATCHDOG_MS
 from veto_sim.server import FirmwareServer
 from veto_sim.simulation import Simulation
 from veto_sim.state_file import PoseKeeper, read_poses
@@ -37,6 +39,7 @@ class SimulatorNode(VetoNode):
         ports: list[int] = self.list_setting("ports", [], "Each robot's TCP port on 127.0.0.1")
         seed = self.setting("seed", 0, "Seeds all sensor noise and odometry drift")
         state_file = self.setting("state_file", "", "Where to keep true poses over a restart")
+        watchdog_ms = self.setting("watchdog_ms", WATCHDOG_MS, "Silence that stops a robot")
         if not map_path:
             raise VetoError("the simulator needs the parameter map.")
         _check_list("robots", names, len(names), (str,), "names")
@@ -51,7 +54,7 @@ class SimulatorNode(VetoNode):
         def populate(poses: dict[str, Pose]) -> Simulation:
             simulation = Simulation(building, seed)
             for name, model in zip(names, models, strict=True):
-                simulation.add_robot(name, loaded[model], poses[name])
+                simulation.add_robot(name, loaded[model], poses[name], watchdog_ms)
             return simulation
 
         warm_up()
@@ -124,3 +127,7 @@ def _check_list(
 
 def main() -> int:
     return run_node(SimulatorNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -9,6 +9,7 @@ from veto_mapping.maps.building import BuildingMap
 from veto_robit.model import RobotModel
 from veto_sim.body import Body
 from veto_sim.firmware.arcos import Firmware
+from veto_sim.firmware.reports import LONGEST_WATCHDOG_MS, SHORTEST_WATCHDOG_MS, WATCHDOG_MS
 from veto_sim.noise import REALISTIC, Noise
 from veto_sim.world import BlockedError, World
 
@@ -26,7 +27,12 @@ class Simulation:
         self._seed = seed
         self._noise = noise
 
-    def add_robot(self, name: str, model: RobotModel, pose: Pose) -> Firmware:
+    def add_robot(
+        self, name: str, model: RobotModel, pose: Pose, watchdog_ms: int = WATCHDOG_MS
+    ) -> Firmware:
+        if not SHORTEST_WATCHDOG_MS <= watchdog_ms <= LONGEST_WATCHDOG_MS:
+            allowed = f"from {SHORTEST_WATCHDOG_MS} to {LONGEST_WATCHDOG_MS}"
+            raise VetoError(f"watchdog_ms must be {allowed}, not {watchdog_ms}.")
         if name in self.robots:
             raise VetoError(f"there are two simulated robots named {name}.")
         if len(self.robots) == MAX_ROBOTS:
@@ -37,7 +43,7 @@ class Simulation:
             body = Body(self.world, model, pose, seed, self._noise)
         except BlockedError as error:
             raise BlockedError(f"{name} cannot start there: {error}") from None
-        self.robots[name] = Firmware(body, name)
+        self.robots[name] = Firmware(body, name, watchdog_ms)
         return self.robots[name]
 
     def step(self, seconds: float) -> None:

@@ -30,9 +30,9 @@ ROUNDING_S = 1e-6
 
 
 class Firmware:
-    def __init__(self, body: Body, name: str) -> None:
+    def __init__(self, body: Body, name: str, watchdog_ms: int) -> None:
         self.body = body
-        self.config = config_of(body.model, name)
+        self.config = config_of(body.model, name, watchdog_ms)
         self.frames = FrameReader()
         self.emergency_stop = False
         """The red button."""

@@ -15,13 +15,14 @@ from veto_sim.body import Body
 
 CYCLE_MS = 100
 WATCHDOG_MS = 300
+SHORTEST_WATCHDOG_MS, LONGEST_WATCHDOG_MS = 100, 65_535
 FALLBACK_SUBTYPE = "p3dx-sh"
 MAX_SONARS = 64
 """More do not fit in a SIP."""
 NO_RETURN_MM = 32_767
 
 
-def config_of(model: RobotModel, name: str) -> Config:
+def config_of(model: RobotModel, name: str, watchdog_ms: int) -> Config:
     subtype = f"{model.id}-sh" if f"{model.id}-sh" in BUILT_IN else FALLBACK_SUBTYPE
     limits = model.limits
     speed, accel, decel = (
@@ -40,7 +41,7 @@ def config_of(model: RobotModel, name: str) -> Config:
         accel_top=max(accel, decel),
         sip_ms=CYCLE_MS,
         low_decivolts=round(10 * LOW_VOLTS),
-        watchdog_ms=WATCHDOG_MS,
+        watchdog_ms=watchdog_ms,
         max_turn_rate=turn_rate,
         max_speed=speed,
         turn_accel=turn_accel,
