@@ -55,6 +55,8 @@ class Layout:
         """The environment beneath the workspace: the venv, and ROS."""
         env = dict(os.environ, VIRTUAL_ENV=str(self.venv))
         env.pop("PYTHONHOME", None)
+        # Without cached bytecode every node would compile its imports anew, for seconds.
+        env.pop("PYTHONDONTWRITEBYTECODE", None)
         env.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
         _prepend(env, "PATH", self.venv / "bin")
         if self.sourced_ros is None:

@@ -80,5 +80,5 @@ def _ensure_kernels_compiled(layout: Layout, stamps: Stamps, packages: list[Path
     if stamps.get("kernels") != wanted:
         command = layout.in_workspace(layout.python, "-P", "-m", "veto_bringup.warm_up")
         log = layout.home / "kernels.log"
-        run("compiling the numeric kernels", command, layout.base_environment(), log, layout.root)
+        run("compiling kernels and bytecode", command, layout.base_environment(), log, layout.root)
         stamps.set("kernels", wanted)

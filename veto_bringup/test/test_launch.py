@@ -54,7 +54,7 @@ def description(launch_file, seen, ros_domain):
 @pytest.mark.launch(fixture=description)
 def test_a_launched_lab_is_driven_and_restarts_what_dies(seen, wait_until):
     ready = wait_until(
-        lambda: re.search(rb"VETO ready: (\S+)\n", b"".join(seen["output"])), "ready"
+        lambda: re.search(rb"VETO ready: (\S+)\n", b"".join(seen["output"])), "ready", 120
     )
 
     async def distance_driven():

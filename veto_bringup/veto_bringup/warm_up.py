@@ -1,6 +1,18 @@
-"""Compiles every numba kernel into its cache: python -m veto_bringup.warm_up"""
+"""Fills the caches of numba and of Python's bytecode: python -m veto_bringup.warm_up"""
+
+import importlib
+from importlib.metadata import entry_points
 
 from veto_sim import warm_up as sim
 
-if __name__ == "__main__":
+
+def warm_up() -> None:
     sim.warm_up()
+    for script in entry_points(group="console_scripts"):
+        if script.module.startswith("veto_"):
+            script.load()
+    importlib.import_module("veto_teleop_vr.node")
+
+
+if __name__ == "__main__":
+    warm_up()
