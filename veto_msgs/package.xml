@@ -2,14 +2,16 @@
 <package format="3">
   <name>veto_msgs</name>
   <version>0.1.0</version>
-  <description>The messages and services of VETO that no standard one covers.</description>
+  <description>The messages, services and actions of VETO that no standard one covers.</description>
   <maintainer email="maintainers@veto.example">VETO maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
 
+  <depend>action_msgs</depend>
   <depend>builtin_interfaces</depend>
+  <depend>geometry_msgs</depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
 
   <member_of_group>rosidl_interface_packages</member_of_group>

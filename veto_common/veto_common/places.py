@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 KEEP_OUT = "keep_out"
 HAZARD = "hazard"
+LOST_BELOW = 0.25
+"""The localisation confidence under which a robot's place in the map is a guess."""
 
 
 @dataclass(frozen=True)

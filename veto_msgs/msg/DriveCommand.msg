@@ -5,6 +5,7 @@ uint32 sequence  # grows with each of this operator's commands
 
 float32 linear  # m/s
 float32 angular  # rad/s
+bool novice  # asks for the lower caps
 
 bool deadman  # false ends the drive
 float64 pressed_at  # the robot's newest beacon when the deadman was pressed

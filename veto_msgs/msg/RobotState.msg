@@ -17,3 +17,8 @@ uint32 bumpers  # a bit for each pressed bumper: front ones from bit 0, rear one
 bool stopped  # the stop is latched
 string hold  # why the gate holds the robot back, as a code; empty when it does not
 string hold_detail  # the same as a sentence
+string source  # who is driving: operator, navigator, cmd_vel, or empty
+
+string hazard  # the name of a hazard zone that the robot is in
+uint32 hazard_entries  # since the robot's process started
+uint32 bumps

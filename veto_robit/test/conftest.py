@@ -26,8 +26,8 @@ class BenchDriver(Driver):
     def poll(self, now):
         return self.readings
 
-    def move(self, linear, angular):
-        self.moves.append(Speed(linear, angular))
+    def move(self, motion):
+        self.moves.append(Speed(motion.linear, motion.angular))
 
     def health(self):
         return Health(Level.ERROR, self.fault) if self.fault else Health(Level.OK, "fine")

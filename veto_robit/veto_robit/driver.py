@@ -4,12 +4,22 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from importlib.metadata import entry_points
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
 
 from veto_common.errors import VetoError, suggest
 from veto_common.geometry import Floats, Pose
 from veto_common.health import Health
-from veto_robit.model import RobotModel
+from veto_robit.model import LaserMount, Limits, RobotModel
+from veto_robit.navigation.base import Navigation
+
+if TYPE_CHECKING:
+    from veto_common.ros.node import VetoNode
+    from veto_robit.robit import Robit
 
 ENTRY_POINT_GROUP = "veto.drivers"
 
@@ -32,6 +42,8 @@ class Scan:
     angle_step: float
     range_min: float
     range_max: float
+    mount: LaserMount | None = None
+    """Where the laser sits, if the driver knows better than the model."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +68,58 @@ class Battery:
     charging: bool = False
 
 
-Reading = Odometry | Scan | Sonar | Bumpers | Battery
+@dataclass(frozen=True)
+class Image:
+    """Rows of BGR or grey pixels."""
+
+    pixels: NDArray[np.uint8]
+    right: NDArray[np.uint8] | None = None
+    """The right half of a stereo pair."""
+
+
+@dataclass(frozen=True)
+class Facing:
+    """Where the camera points, from straight ahead: pan to the left and tilt up, in radians."""
+
+    pan: float
+    tilt: float
+
+
+@dataclass(frozen=True)
+class Located:
+    """From a robot that localises itself. VETO's localiser stands back while these keep coming."""
+
+    map_from_odom: Pose
+    confidence: float = 1.0
+
+
+Reading = Odometry | Scan | Sonar | Bumpers | Battery | Image | Facing | Located
+
+
+@dataclass(frozen=True)
+class Motion:
+    """How to move: in m/s and rad/s, or as a direction and a normalised speed."""
+
+    linear: float
+    angular: float
+    limits: Limits
+
+    @property
+    def speed(self) -> float:
+        """From 0 to 1, where 1 is the model's limit."""
+        return max(abs(self.linear) / self.limits.linear, abs(self.angular) / self.limits.angular)
+
+    @property
+    def direction(self) -> tuple[float, float]:
+        """Forward and leftward turn, each from -1 to 1, like a joystick pushed all the way."""
+        speed = self.speed or 1.0
+        return self.linear / self.limits.linear / speed, self.angular / self.limits.angular / speed
+
+
+class Cue(StrEnum):
+    HELLO = "hello"
+    WARNING = "warning"
+    ARRIVED = "arrived"
 
 
 @dataclass(frozen=True)
@@ -79,6 +142,7 @@ class Driver(ABC):
         """Check the options and raise VetoError for a bad one. `veto check` constructs drivers
         too, so leave the hardware alone until the first `poll`."""
         self.name = setup.name
+        """The name under which the robot logs in; `model.id` says how it is drawn."""
         self.model = setup.model
 
     @abstractmethod
@@ -89,15 +153,35 @@ class Driver(ABC):
         """
 
     @abstractmethod
-    def move(self, linear: float, angular: float) -> None:
-        """Set the speed in m/s and rad/s. Repeated while the robot is driven, and followed by
-        zeros; not called while it is idle."""
+    def move(self, motion: Motion) -> None:
+        """Repeated while the robot is driven, then with zeros; not called while it is idle."""
 
     @abstractmethod
     def health(self) -> Health:
         """ERROR means that the robot cannot move. The operator is shown the message."""
 
-    def close(self) -> None:  # noqa: B027 (optional)
+    # The rest is optional.
+
+    def point_camera(self, pan: float, tilt: float) -> None:
+        """Turn the pan-tilt unit to these angles, as in `Facing`."""
+
+    def watch_camera(self, watched: bool) -> None:
+        """Images are wanted only while someone is watching."""
+
+    def play(self, cue: Cue) -> None:
+        """Play a short sound."""
+
+    def halt(self) -> None:
+        """The stop was pressed: end whatever else may be moving the robot."""
+
+    def own_navigation(self) -> Navigation | None:
+        """The robot's own navigation, if it has one that is running, in place of VETO's."""
+        return None
+
+    def attach(self, node: "VetoNode", robit: "Robit") -> None:
+        """For a driver that needs ROS itself. Called once, before the first `poll`."""
+
+    def close(self) -> None:
         """Leave the robot stopped, and let go of the hardware."""
 
 

@@ -10,17 +10,22 @@ from std_srvs.srv import Trigger
 from veto_common.errors import VetoError
 from veto_common.geometry import Pose
 from veto_common.health import Health, Level
-from veto_common.ros import topics
+from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode, run_node
 from veto_robit.driver import Driver, DriverSetup, driver_class
 from veto_robit.model import load_model
 from veto_robit.robit import PERIOD_S, Robit
+from veto_robit.ros.accessories import Accessories
+from veto_robit.ros.goals import Goals
 from veto_robit.ros.sensor_topics import SensorTopics
 from veto_robit.ros.telemetry import TelemetryTopic
 from veto_robit.safety.deadman import OperatorCommand
 from veto_robit.safety.latch import StopLatch
 from veto_robit.safety.motion import Speed
 from veto_robit.safety.settings import SafetySettings
+
+CONNECTING_S = 5.0
+"""A driver has this long to connect before its trouble is logged."""
 
 
 class RobitNode(VetoNode):
@@ -42,14 +47,22 @@ class RobitNode(VetoNode):
         )
         self._sensors = SensorTopics(self, self._name, self._robit.driver.model, self._robit.senses)
         self._telemetry = TelemetryTopic(self, self._robit)
+        self._accessories = Accessories(self, self._robit.driver)
+        self._goals = Goals(self, self._robit)
+        self._robit.gate.guard.awaits_zones = self.setting(
+            "await_zones", False, "Hold the robot until /veto/world has given the zones"
+        )
         self._logged_timeouts = 0
         self._logged_level = Level.OK
+        self._quiet_until = time.monotonic() + CONNECTING_S
         self.subscribe(topics.COMMAND, self._on_command)
         self.subscribe(topics.CMD_VEL, self._on_cmd_vel)
         self.subscribe(topics.STOP, self._on_stop)
+        self.subscribe(topics.WORLD, self._on_world)
         self._localizations = self.inbox(topics.LOCALIZATION)
         self.create_service(Trigger, "stop", self._on_stop_call)
         self.create_service(Trigger, "reset_stop", self._on_reset_call)
+        self._robit.driver.attach(self, self._robit)
         self.every(PERIOD_S, self._step)
 
     def health(self) -> Health:
@@ -60,8 +73,10 @@ class RobitNode(VetoNode):
             "driven by": self._robit.decision.source,
             "command timeouts": deadman.timeouts,
             "late commands": deadman.late_commands,
+            "hazard zone entries": self._robit.gate.guard.zones.hazard_entries,
+            "bumps": self._robit.senses.bumps,
         }
-        if driver.level != self._logged_level:
+        if driver.level != self._logged_level and time.monotonic() > self._quiet_until:
             self._logged_level = driver.level
             self.log.info(driver.message)
         if hold and driver.level == Level.OK:
@@ -95,6 +110,8 @@ class RobitNode(VetoNode):
         self._telemetry.publish_if_due(now)
         if readings:
             self._sensors.publish(readings, now)
+            self._accessories.publish(readings)
+        self._goals.report(now)
         if self._robit.gate.deadman.timeouts != self._logged_timeouts:
             self._logged_timeouts = self._robit.gate.deadman.timeouts
             self.log.warning("Stopped: the operator's commands ceased to arrive in time.")
@@ -110,8 +127,15 @@ class RobitNode(VetoNode):
             message.deadman,
             message.pressed_at,
             message.beacon,
+            message.novice,
         )
         self._robit.command(command, time.monotonic())
+
+    def _on_world(self, world: Any) -> None:
+        guard = self._robit.gate.guard
+        guard.zones.replace(map(convert.zone_from, world.zones))
+        guard.awaits_zones = False
+        self._goals.places = list(map(convert.place_from, world.places))
 
     def _on_cmd_vel(self, twist: Any) -> None:
         self._robit.command_from_outside(Speed(twist.linear.x, twist.angular.z), time.monotonic())

@@ -1,15 +1,18 @@
-"""One robot, without ROS: its driver, its senses and its gate, stepped with explicit time."""
+"""One robot, without ROS: its driver, senses, gate and mission, stepped with explicit time."""
 
 import math
 
 from veto_common.geometry import Pose
 from veto_common.health import Level
-from veto_robit.driver import Driver, Reading
+from veto_robit.driver import Driver, Motion, Reading
+from veto_robit.navigation.base import Goal, Situation
+from veto_robit.navigation.mission import Mission
 from veto_robit.safety.deadman import OperatorCommand
 from veto_robit.safety.gate import Decision, Gate, Source
 from veto_robit.safety.latch import StopLatch
 from veto_robit.safety.motion import Speed
 from veto_robit.safety.settings import SafetySettings
+from veto_robit.safety.surroundings import Obstacles
 from veto_robit.senses import Senses
 
 PERIOD_S = 0.02
@@ -28,7 +31,8 @@ class Robit:
     ) -> None:
         self.driver = driver
         self.senses = Senses(driver.model, start)
-        self.gate = Gate(driver.model, settings, latch or StopLatch(), now)
+        self.gate = Gate(driver.model, settings, self.senses, latch or StopLatch(), now)
+        self.mission = Mission()
         self.decision = Decision()
         self._driven_at = -math.inf
 
@@ -37,24 +41,42 @@ class Robit:
         readings = list(self.driver.poll(now))
         for reading in readings:
             self.senses.take(reading, now)
+        if readings:
+            self.gate.notice(readings, now)
+        if self.mission.under_way:
+            self._navigate(now)
         self._act(now)
         return readings
 
     def command(self, command: OperatorCommand, now: float) -> None:
-        self.gate.deadman.offer(command, now)
-        self._act(now)
+        if self.gate.deadman.offer(command, now):
+            self._act(now)
 
     def end_lease(self, now: float) -> None:
         self.gate.deadman.interrupt(now)
+        if self.mission.operator:
+            self.mission.cancel("The operator who sent the robot gave up control.")
         self._act(now)
 
     def command_from_outside(self, speed: Speed, now: float) -> None:
         self.gate.offer_outside(speed, now)
         self._act(now)
 
+    def go_to(self, mission_id: str, goal: Goal, now: float, operator: str = "") -> None:
+        """An operator's goal goes on only while their commands, held or not, keep coming."""
+        if self.decision.halted and self.decision.hold:
+            self.mission.refuse(mission_id, goal, self.decision.hold.detail)
+        else:
+            self.mission.start(mission_id, goal, operator, now, self.driver.own_navigation())
+
+    def cancel_goal(self, reason: str, now: float) -> None:
+        self.mission.cancel(reason)
+        self._act(now)
+
     def stop(self, by: str, now: float) -> None:
         self.gate.latch.engage(by)
         self._act(now)
+        self.driver.halt()
         self.gate.latch.save()
 
     def reset_stop(self, now: float) -> None:
@@ -62,13 +84,35 @@ class Robit:
         self.gate.latch.save()
         self._act(now)
 
-    def _act(self, now: float) -> None:
-        health = self.driver.health()
-        self.decision = self.gate.decide(
-            now, health.message if health.level == Level.ERROR else None
+    def _navigate(self, now: float) -> None:
+        if not self.senses.is_localized(now):
+            self.mission.cancel("The robot does not know where it is.")
+        gate, operator = self.gate, self.mission.operator
+        gate.tracker.advance(now)
+        pose = self.senses.map_from_odom.compose(gate.tracker.odom)
+        situation = Situation(
+            pose, gate.tracker.speed, gate.caps.top, self._obstacles, self.decision.hold
         )
+        watched = not operator or gate.deadman.is_watching(operator, now)
+        gate.offer_navigator(self.mission.step(situation, watched, now), now)
+
+    def _obstacles(self) -> Obstacles:
+        return Obstacles(
+            *map(self.senses.map_from_odom.apply, self.gate.guard.surroundings.obstacles)
+        )
+
+    def _act(self, now: float) -> None:
+        if not self.mission.under_way:
+            self.gate.offer_navigator(None, now)
+        health = self.driver.health()
+        decision = self.gate.decide(now, health.message if health.level == Level.ERROR else None)
+        self.decision = decision
+        if decision.halted and decision.hold:
+            self.mission.cancel(decision.hold.detail)
+        elif decision.source is Source.OPERATOR:
+            self.mission.cancel("An operator took over.")
         # Under the stop the zeros go on, whoever else may be sending to the base.
-        if self.decision.source != Source.NONE or self.gate.latch.engaged:
+        if decision.source is not Source.NONE or self.gate.latch.engaged:
             self._driven_at = now
         if now - self._driven_at <= ZEROS_S:
-            self.driver.move(*self.decision.speed)
+            self.driver.move(Motion(*decision.speed, self.driver.model.limits))

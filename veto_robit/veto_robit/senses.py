@@ -7,7 +7,7 @@ import numpy as np
 
 from veto_common.geometry import Floats, Mount, Pose
 from veto_common.readings import SONAR_COLUMNS, Fan
-from veto_robit.driver import Battery, Bumpers, Odometry, Reading, Scan, Sonar
+from veto_robit.driver import Battery, Bumpers, Located, Odometry, Reading, Scan, Sonar
 from veto_robit.model import LaserMount, RobotModel
 
 SONAR_LIFE_S = 1.0
@@ -22,7 +22,8 @@ class Senses:
         self.odom_epoch = 0
         self.fan: Fan | None = None
         self.fan_odom = Pose()
-        self.fan_at = -math.inf
+        self.fan_at = self.usable_fan_at = -math.inf
+        self.bumps = 0
         self.bumpers = Bumpers((), ())
         self.battery = Battery()
         self._sonar = np.array([(*mount, math.inf) for mount in model.sonars], dtype=np.float64)
@@ -30,7 +31,7 @@ class Senses:
         self._sonar_at = np.full(len(model.sonars), -math.inf)
         self.map_from_odom = start
         self._confidence = 0.0
-        self._localized_at = -math.inf
+        self._localized_at = self._located_itself_at = -math.inf
 
     @property
     def pose(self) -> Pose:
@@ -38,27 +39,41 @@ class Senses:
 
     def take(self, reading: Reading, now: float) -> None:
         match reading:
-            case Odometry():
+            case Odometry() if math.isfinite(sum(reading.pose) + reading.linear + reading.angular):
                 if not self.odom_epoch:
                     self.odom_epoch = 1 + secrets.randbelow(2**31)
                     self.map_from_odom = self.map_from_odom.compose(reading.pose.inverse())
                 self.odometry, self.odometry_at = reading, now
             case Scan():
-                self.fan = flatten(reading, self._model.laser or LaserMount(Mount()))
+                self.fan = flatten(
+                    reading, reading.mount or self._model.laser or LaserMount(Mount())
+                )
                 self.fan_odom, self.fan_at = self.odometry.pose, now
+                if not np.isnan(self.fan.ranges).all():
+                    self.usable_fan_at = now
             case Sonar():
                 for index, distance in reading.ranges.items():
                     if 0 <= index < len(self._sonar):
                         self._sonar[index, 4], self._sonar_at[index] = distance, now
             case Bumpers():
+                was_pressed = any(self.bumpers.front + self.bumpers.rear)
+                self.bumps += any(reading.front + reading.rear) and not was_pressed
                 self.bumpers = reading
+            case Located():
+                self._located_itself_at = -math.inf
+                self.localize(reading.map_from_odom, self.odom_epoch, reading.confidence, now)
+                self._located_itself_at = now
             case Battery():
                 self.battery = reading
 
     def localize(self, map_from_odom: Pose, epoch: int, confidence: float, now: float) -> None:
-        if epoch == self.odom_epoch and all(map(math.isfinite, map_from_odom)):
+        valid = epoch == self.odom_epoch and all(map(math.isfinite, map_from_odom))
+        if valid and not self.localizes_itself(now):
             self.map_from_odom = map_from_odom
             self._confidence, self._localized_at = confidence, now
+
+    def localizes_itself(self, now: float) -> bool:
+        return now - self._located_itself_at < LOCALIZATION_LIFE_S / 2
 
     def is_localized(self, now: float) -> bool:
         return now - self._localized_at < LOCALIZATION_LIFE_S
@@ -70,6 +85,10 @@ class Senses:
         """Rows of x, y, z, yaw and range, for the transducers that report."""
         rows: Floats = self._sonar[now - self._sonar_at < SONAR_LIFE_S]
         return rows
+
+    def sonar_failed(self, now: float) -> bool:
+        """It has reported before, and does so no longer."""
+        return bool(SONAR_LIFE_S <= now - self._sonar_at.max(initial=-math.inf) < math.inf)
 
 
 def flatten(scan: Scan, laser: LaserMount) -> Fan:

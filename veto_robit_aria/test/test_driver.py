@@ -7,7 +7,7 @@ import pytest
 
 from veto_common.errors import VetoError
 from veto_common.health import Level
-from veto_robit.driver import DriverSetup, Odometry, driver_class
+from veto_robit.driver import DriverSetup, Motion, Odometry, driver_class
 from veto_robit.model import load_model
 from veto_robit_aria.arcos.commands import Command, SimCommand, argument_of
 from veto_robit_aria.arcos.config import Config, Identity, encode_config, encode_identity
@@ -116,7 +116,7 @@ def test_a_bad_option_is_explained(options, error):
 
 def test_zero_speed_and_the_limits_come_before_the_motors():
     bench = Bench()
-    bench.driver.move(1.0, 1.0)
+    bench.driver.move(Motion(1.0, 1.0, bench.driver.model.limits))
     bench.run(1)
     assert bench.commands[:4] == [(0, None), (1, None), (2, None), (Command.OPEN, 1)]
     enable = bench.commands.index((Command.ENABLE, 1))
@@ -128,21 +128,21 @@ def test_zero_speed_and_the_limits_come_before_the_motors():
 
 
 def test_a_new_speed_is_written_at_once_and_an_old_one_now_and_then(bench):
-    bench.driver.move(0.3, math.radians(-25))
-    bench.driver.move(0.3, math.radians(-25))
+    bench.driver.move(Motion(0.3, math.radians(-25), bench.driver.model.limits))
+    bench.driver.move(Motion(0.3, math.radians(-25), bench.driver.model.limits))
     assert bench.commands == [(Command.VEL, 300), (Command.RVEL, -25)]
     bench.run(0.5)
     assert bench.sent(Command.VEL) == [300] * 3
 
 
 def test_speeds_are_capped_and_nonsense_is_zero(bench):
-    bench.driver.move(-1e9, 0)
-    bench.driver.move(math.nan, 1)
+    bench.driver.move(Motion(-1e9, 0, bench.driver.model.limits))
+    bench.driver.move(Motion(math.nan, 1, bench.driver.model.limits))
     assert (bench.sent(Command.VEL), bench.sent(Command.RVEL)) == ([-1000, 0], [0, 0])
 
 
 def test_a_speed_that_is_not_repeated_ends(bench):
-    bench.driver.move(0.3, 0)
+    bench.driver.move(Motion(0.3, 0, bench.driver.model.limits))
     bench.run(1.1)
     assert bench.sent(Command.VEL)[-1] == 0
 
@@ -204,10 +204,10 @@ def test_the_baud_rate_rises_only_where_it_can(resets, deaf_at, baud):
 
 
 def test_motors_switched_off_at_the_robot_stay_off(bench):
-    bench.driver.move(0.3, 0)
+    bench.driver.move(Motion(0.3, 0, bench.driver.model.limits))
     bench.sip = replace(bench.sip, flags=0)
     bench.run(3)
-    bench.driver.move(0.4, 0)
+    bench.driver.move(Motion(0.4, 0, bench.driver.model.limits))
     assert bench.says(Level.ERROR, "MOTORS button")
     assert (bench.sent(Command.ENABLE), bench.sent(Command.VEL)[-1]) == ([], 0)
 
@@ -238,7 +238,7 @@ def test_unsafe_firmware_settings_are_a_warning(change, words):
 
 
 def test_a_robot_that_stops_reporting_is_stopped_then_given_up(bench):
-    bench.driver.move(0.3, 0)
+    bench.driver.move(Motion(0.3, 0, bench.driver.model.limits))
     bench.sip = None
     bench.run(0.7)
     assert bench.says(Level.ERROR, "stopped reporting")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from veto_common.errors import VetoError, suggest
 from veto_common.health import Health, Level
-from veto_robit.driver import Driver, DriverSetup, Reading
+from veto_robit.driver import Driver, DriverSetup, Motion, Reading
 from veto_robit_aria.arcos.commands import BAUD_RATES
 from veto_robit_aria.arcos.config import Config
 from veto_robit_aria.arcos.fields import PacketError
@@ -64,9 +64,9 @@ class AriaDriver(Driver):
             self._drop_link(error)
         return readings
 
-    def move(self, linear: float, angular: float) -> None:
+    def move(self, motion: Motion) -> None:
         if self._robot:
-            self._robot.move(linear, angular)
+            self._robot.move(motion.linear, motion.angular)
             try:
                 self._flush()
             except LinkError as error:

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from veto_common.health import Level
-from veto_robit.driver import DriverSetup, Odometry
+from veto_robit.driver import DriverSetup, Motion, Odometry
 from veto_robit.model import load_model
 from veto_robit_aria.driver import AriaDriver
 from veto_sim.state_file import read_poses
@@ -82,7 +82,7 @@ def test_a_robot_is_driven_and_stands_there_after_a_restart(
 
     def drive(speed):
         readings = driver.poll(time.monotonic())
-        driver.move(speed, 0)
+        driver.move(Motion(speed, 0, driver.model.limits))
         return [each.pose.x for each in readings if isinstance(each, Odometry)]
 
     first = start()

@@ -8,7 +8,7 @@ import pytest
 
 from veto_common.geometry import Pose
 from veto_common.health import Level
-from veto_robit.driver import DriverSetup, Odometry, Scan
+from veto_robit.driver import DriverSetup, Motion, Odometry, Scan
 from veto_robit.model import load_model
 from veto_robit_aria.driver import AriaDriver
 from veto_sim.cable import Cable
@@ -37,7 +37,7 @@ class Rig:
         for _ in range(round(seconds * 50)):
             readings += self.driver.poll(self.simulation.now)
             if speed:
-                self.driver.move(*speed)
+                self.driver.move(Motion(*speed, self.driver.model.limits))
             self.simulation.step(0.02)
         return readings
 
@@ -148,7 +148,7 @@ def test_over_a_pseudo_terminal(room, wait_until):
     def has_moved():
         for _ in range(5):
             readings = driver.poll(simulation.now)
-            driver.move(0.5, 0)
+            driver.move(Motion(0.5, 0, driver.model.limits))
             with suppress(BlockingIOError):
                 robot.receive(os.read(ours, 4096), simulation.now)
             simulation.step(0.02)

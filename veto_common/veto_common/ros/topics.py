@@ -5,9 +5,9 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist
-from nav_msgs.msg import OccupancyGrid, Odometry
+from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import BatteryState, LaserScan, PointCloud2
+from sensor_msgs.msg import BatteryState, Image, JointState, LaserScan, PointCloud2
 from std_msgs.msg import String, UInt8MultiArray
 from tf2_msgs.msg import TFMessage
 
@@ -62,7 +62,9 @@ PRESENCE = Topic("/veto/presence", msg.Presence, reliable(1), reliable(50))
 COMMANDS = Topic("/veto/commands", msg.DriveCommand, best_effort(1), best_effort(FLEET_DEPTH))
 STOP = Topic("/veto/stop", msg.Stop, reliable(FLEET_DEPTH))
 PROXIMITY = Topic("/veto/proximity", PointCloud2, reliable(1), best_effort(1))
+ROUTES = Topic("/veto/routes", msg.Route, reliable(5), reliable(FLEET_DEPTH))
 REQUEST_SERVICE = "/veto/request"
+PLAN_SERVICE = "/veto/plan_path"
 
 ODOM = _sensor("odom", Odometry)
 SCAN = _sensor("scan", LaserScan)
@@ -76,3 +78,12 @@ LOCALIZATION = Topic("localization", msg.Localization, best_effort(1))
 # A lost command is replaced by the next one; a resent one would only be late.
 COMMAND = Topic("command", msg.DriveCommand, best_effort(5))
 CMD_VEL = Topic("cmd_vel", Twist, reliable(1), best_effort(1))
+ORDER = Topic("order", msg.Order, reliable(5))
+GOAL_POSE = Topic("goal_pose", PoseStamped, reliable(1))
+PLAN = Topic("plan", Path, latched(1))
+IMAGE = Topic("camera/image_raw", Image, reliable(1), best_effort(1))
+RIGHT_IMAGE = Topic("camera/right/image_raw", Image, reliable(1), best_effort(1))
+PAN_TILT = _sensor("camera/pan_tilt", JointState)
+PAN_TILT_COMMAND = Topic("camera/pan_tilt_command", JointState, reliable(1))
+SOUND = Topic("sound", String, reliable(5))
+GO_TO_ACTION = "go_to"

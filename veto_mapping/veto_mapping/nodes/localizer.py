@@ -13,6 +13,7 @@ from tf2_msgs.msg import TFMessage
 from veto_common.errors import VetoError
 from veto_common.geometry import Pose
 from veto_common.health import Health, Level
+from veto_common.places import LOST_BELOW
 from veto_common.ros import topics
 from veto_common.ros.convert import fan_from, pose_from, transform
 from veto_common.ros.node import VetoNode, run_node
@@ -25,7 +26,6 @@ PERIOD_S = 0.05
 SCAN_OVERDUE_S = 2.0
 MAX_ROBOTS = 1000
 MAX_POSITION_M = 1e8
-LOST_BELOW = 0.25
 ROBOT_NAME = re.compile(r"(?!.*__)[A-Za-z_]\w{0,99}", re.ASCII)
 
 
@@ -87,6 +87,11 @@ class Localizer(VetoNode):
         for message in batch:
             name, odom = message.state.name, Pose(*message.odom.tolist())
             robot = self._robot(message, odom)
+            if robot and message.localizes_itself:
+                # Keep up with it, so as to take over from there should it fall silent.
+                robot.tracker.move(odom, message.odom_epoch)
+                robot.tracker.reset(Pose(message.state.x, message.state.y, message.state.yaw))
+                continue
             if robot is None:
                 continue
             tracker = robot.tracker

@@ -9,6 +9,7 @@ from veto_common.ros import topics
 from veto_common.ros.convert import place_message, zone_message
 from veto_common.ros.node import VetoNode, run_node
 from veto_mapping.level.generate import generate_level
+from veto_mapping.maps.annotations import annotate_from_lab
 from veto_mapping.maps.load import load_map
 from veto_mapping.nodes.grid_message import grid_message
 from veto_msgs import msg
@@ -21,6 +22,8 @@ class MapServer(VetoNode):
         if not path:
             raise VetoError("the map server needs a file: pass --ros-args -p map:=FILE.")
         building = load_map(Path(path).expanduser())
+        if lab := self.setting("lab", "", "A lab file whose zones and goals are added to the map"):
+            building = annotate_from_lab(building, Path(lab))
         for warning in building.warnings:
             self.get_logger().warning(warning)
         # Robots can be localised while the level is being generated.

@@ -1,6 +1,7 @@
 """Publishes a robot's readings, frames and description on the standard topics."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from nav_msgs.msg import Odometry as OdometryMessage
@@ -8,11 +9,12 @@ from sensor_msgs.msg import BatteryState, LaserScan
 from std_msgs.msg import MultiArrayDimension, String, UInt8MultiArray
 from tf2_msgs.msg import TFMessage
 
+from veto_common.geometry import Pose
 from veto_common.readings import sonar_hits
 from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode
 from veto_robit import description
-from veto_robit.driver import Battery, Bumpers, Odometry, Reading, Scan, Sonar
+from veto_robit.driver import Battery, Bumpers, Located, Odometry, Reading, Scan, Sonar
 from veto_robit.model import RobotModel
 from veto_robit.senses import Senses
 
@@ -32,21 +34,34 @@ class SensorTopics:
             Battery: node.publisher(topics.BATTERY),
         }
         node.publisher(topics.ROBOT_DESCRIPTION).publish(String(data=description.urdf(name, model)))
-        mounts = [
-            convert.transform(node.stamp(), self._base, frame, mount.pose, mount.z, roll)
-            for frame, mount, roll in description.sensor_frames(name, model)
-        ]
-        node.publisher(topics.TF_STATIC).publish(TFMessage(transforms=mounts))
+        self._model = model
+        self._tf_static = node.publisher(topics.TF_STATIC)
+        self._publish_mounts()
 
     def publish(self, readings: list[Reading], now: float) -> None:
         stamp = self._node.stamp()
         for reading in readings:
-            if isinstance(reading, Odometry):
-                edge = convert.transform(stamp, f"{self._name}/odom", self._base, reading.pose)
-                self._tf.publish(TFMessage(transforms=[edge]))
-            output = self._outputs[type(reading)]
-            if output.get_subscription_count():
+            match reading:
+                case Odometry():
+                    self._publish_edge(stamp, f"{self._name}/odom", self._base, reading.pose)
+                case Located():
+                    self._publish_edge(stamp, "map", f"{self._name}/odom", reading.map_from_odom)
+                case Scan() if reading.mount and reading.mount != self._model.laser:
+                    self._model = replace(self._model, laser=reading.mount)
+                    self._publish_mounts()
+            output = self._outputs.get(type(reading))
+            if output and output.get_subscription_count():
                 output.publish(self._message(reading, stamp, now))
+
+    def _publish_edge(self, stamp: Any, parent: str, child: str, pose: Pose) -> None:
+        self._tf.publish(TFMessage(transforms=[convert.transform(stamp, parent, child, pose)]))
+
+    def _publish_mounts(self) -> None:
+        mounts = [
+            convert.transform(self._node.stamp(), self._base, frame, mount.pose, mount.z, roll)
+            for frame, mount, roll in description.sensor_frames(self._name, self._model)
+        ]
+        self._tf_static.publish(TFMessage(transforms=mounts))
 
     def _message(self, reading: Reading, stamp: Any, now: float) -> Any:
         match reading:

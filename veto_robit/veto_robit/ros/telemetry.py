@@ -24,7 +24,7 @@ class TelemetryTopic:
         self._sent_at = -math.inf
         self._sent_fan_at = -math.inf
         self._sent_stopped = False
-        model, top = robit.driver.model, robit.gate.top_speed
+        model, top = robit.driver.model, robit.gate.caps.top
         info = msg.RobotInfo(
             name=robit.driver.name,
             model=model.id,
@@ -49,6 +49,7 @@ class TelemetryTopic:
             state=self._state(now),
             odom=[float(value) for value in (senses.fan_odom if new_fan else senses.odometry.pose)],
             odom_epoch=senses.odom_epoch,
+            localizes_itself=senses.localizes_itself(now),
             lasers=[convert.fan_message(new_fan)] if new_fan else [],
         )
         # Sonar rides with the scans, so that a set of readings is always whole.
@@ -69,12 +70,16 @@ class TelemetryTopic:
             confidence=float(senses.confidence(now)),
             linear=float(senses.odometry.linear),
             angular=float(senses.odometry.angular),
-            throttle=decision.speed.linear / gate.top_speed.linear,
+            throttle=decision.speed.linear / gate.caps.top.linear,
             battery=float(senses.battery.charge),
             bumpers=_bumper_bits(senses.bumpers),
             stopped=gate.latch.engaged,
             hold=decision.hold.code if decision.hold else "",
             hold_detail=decision.hold.detail if decision.hold else "",
+            source=decision.source.value,
+            hazard=gate.guard.zones.hazard,
+            hazard_entries=gate.guard.zones.hazard_entries,
+            bumps=senses.bumps,
         )
 
 

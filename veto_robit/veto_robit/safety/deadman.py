@@ -12,7 +12,10 @@ from veto_robit.safety.motion import Hold, Speed
 from veto_robit.safety.settings import SafetySettings
 
 PRESS_AGAIN = Hold("press_again", "The drive was interrupted. Let go, then press again.")
+LATE = Hold("late", "Commands arrive too late to be safe.")
 SHOW_REFUSAL_S = 1.0
+AGE_RECOVERY = 0.25
+"""How fast a long delay is forgiven, in seconds a second, so that jitter does not jolt."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class OperatorCommand:
     deadman: bool
     pressed_at: float
     beacon: float
+    novice: bool = False
 
 
 class Deadman:
@@ -37,33 +41,52 @@ class Deadman:
         self._refusal = PRESS_AGAIN
         self._refused_at = -math.inf
         self.age = 0.0
-        """Of the last command that was taken, from the state it answered to its arrival."""
+        """Of recent commands at worst, from the state that one answered to its arrival."""
+        self._watcher = ("", -math.inf)
         self.timeouts = 0
         self.late_commands = 0
 
     def beacon(self, now: float) -> float:
         return now - self._origin
 
-    def offer(self, command: OperatorCommand, now: float) -> None:
+    @property
+    def novice(self) -> bool:
+        return self._held is not None and self._held.novice
+
+    def offer(self, command: OperatorCommand, now: float) -> bool:
+        """Returns whether the command changes what the operator asks for."""
+        asked = self._held and self._held.speed
         self._expire(now)
         if command.operator == self._newest[0] and command.sequence <= self._newest[1]:
-            return
+            return False
         self._newest = (command.operator, command.sequence)
+        fresh = self.vouch(command.operator, command.beacon, now)
         if not command.deadman:
             # Letting go counts however late it comes.
             self._held, self._refused_at = None, -math.inf
-            return
-        age = self.beacon(now) - command.beacon
-        if not command.speed.is_finite:
+        elif not command.speed.is_finite:
             self._refuse(Hold("invalid", "The command is not a number."), now)
-        elif not 0 <= age <= self._settings.max_command_age:
+        elif not fresh:
             self.late_commands += 1
-            self._refuse(Hold("late", "Commands arrive too late to be safe."), now)
+            self._refuse(LATE, now)
         elif not (self._continues_press(command) or self._is_new_press(command, now)):
             self._refuse(PRESS_AGAIN, now)
         else:
-            self._held, self._held_at, self.age = command, now, age
-            self._refused_at = -math.inf
+            forgiven = self.age - AGE_RECOVERY * (now - self._held_at)
+            self.age = max(self.beacon(now) - command.beacon, forgiven)
+            self._held, self._held_at, self._refused_at = command, now, -math.inf
+        return asked != (self._held and self._held.speed)
+
+    def vouch(self, operator: str, beacon: float, now: float) -> bool:
+        """Whether an echoed beacon is fresh, which also shows that its operator is watching."""
+        fresh = 0 <= self.beacon(now) - beacon <= self._settings.max_command_age
+        if fresh:
+            self._watcher = (operator, now)
+        return fresh
+
+    def is_watching(self, operator: str, now: float) -> bool:
+        watcher, heard_at = self._watcher
+        return watcher == operator and now - heard_at <= self._settings.command_timeout
 
     def interrupt(self, now: float) -> None:
         """End the press. Only one made by someone who has seen the robot since then will do."""

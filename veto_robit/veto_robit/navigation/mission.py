@@ -1,0 +1,71 @@
+"""A robot's present goal: whose it is, how it is going, and when it must be given up."""
+
+import math
+
+from veto_robit.navigation.base import Goal, Navigation, Phase, Progress, Situation
+from veto_robit.safety.motion import STILL, Speed
+
+ABANDONED_S = 2.0
+"""An operator's goal waits this long for them to be heard from again."""
+
+
+class Mission:
+    def __init__(self, navigation: Navigation | None = None) -> None:
+        self.navigation = navigation
+        self.id = ""
+        self.goal: Goal | None = None
+        self.operator = ""
+        """Who sent the robot and must keep watching it. Empty for a goal from ROS."""
+        self.progress = Progress()
+        self._active: Navigation | None = None
+        self._unwatched_since = math.inf
+
+    @property
+    def under_way(self) -> bool:
+        return self._active is not None
+
+    def start(
+        self, mission_id: str, goal: Goal, operator: str, now: float, own: Navigation | None = None
+    ) -> None:
+        """`own` is the robot's own navigation, which is preferred."""
+        navigation = own or self.navigation
+        if not all(math.isfinite(value) for value in goal if value is not None):
+            self.refuse(mission_id, None, "The goal is not a number.")
+        elif navigation is None:
+            self.refuse(mission_id, goal, "This robot has no navigator.")
+        else:
+            if navigation is not self._active:
+                self.cancel("")
+            self.id, self.goal, self.operator = mission_id, goal, operator
+            self._active, self._unwatched_since = navigation, math.inf
+            navigation.start(goal, now)
+            self._note(navigation.progress)
+
+    def refuse(self, mission_id: str, goal: Goal | None, reason: str) -> None:
+        self.cancel("")
+        self.id, self.goal, self.operator = mission_id, goal, ""
+        self.progress = Progress(Phase.FAILED, reason)
+
+    def cancel(self, reason: str) -> None:
+        if self._active is not None:
+            self._active.cancel()
+            self._note(Progress(Phase.CANCELLED, reason))
+
+    def step(self, situation: Situation, watched: bool, now: float) -> Speed | None:
+        navigation = self._active
+        if navigation is None:
+            return None
+        if not watched:
+            self._unwatched_since = min(self._unwatched_since, now)
+            if not navigation.steers or now - self._unwatched_since > ABANDONED_S:
+                self.cancel("The operator who sent the robot is no longer heard from.")
+            return STILL
+        self._unwatched_since = math.inf
+        speed = navigation.step(situation, now)
+        self._note(navigation.progress)
+        return speed if self.under_way else None
+
+    def _note(self, progress: Progress) -> None:
+        self.progress = progress
+        if not progress.phase.under_way:
+            self._active = None

@@ -1,0 +1,47 @@
+"""The outlines of zones, for distances to them."""
+
+import numpy as np
+
+from veto_common.geometry import Floats
+from veto_common.places import Zone
+
+
+class Outline:
+    def __init__(self, zone: Zone) -> None:
+        self.zone = zone
+        corners = np.array(zone.points, dtype=np.float64).reshape(-1, 2)
+        self._closed = len(corners) > 2
+        self._starts = corners if self._closed else corners[:1]
+        self._edges = np.roll(corners, -1, axis=0)[: len(self._starts)] - self._starts
+        self._lengths = np.maximum(np.hypot(*self._edges.T), 1e-9)
+        self._low, self._high = corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+
+    def may_be_within(self, x: float, y: float, reach: float) -> bool:
+        """A quick test on the bounding box."""
+        (left, bottom), (right, top) = self._low, self._high
+        return bool(left - reach <= x <= right + reach and bottom - reach <= y <= top + reach)
+
+    def distance(self, x: float, y: float) -> float:
+        """To the outline; negative inside a polygon."""
+        offsets = (x, y) - self._starts
+        along = np.clip((offsets * self._edges).sum(axis=1) / self._lengths**2, 0, 1)
+        distance = float(np.hypot(*(offsets - along[:, None] * self._edges).T).min())
+        return -distance if self._closed and self._contains(offsets) else distance
+
+    def points_near(self, x: float, y: float, reach: float, spacing: float) -> Floats:
+        """(N, 2) points along the outline, covering all of it that is within `reach`."""
+        directions = self._edges / self._lengths[:, None]
+        nearest = (((x, y) - self._starts) * directions).sum(axis=1)
+        steps = np.arange(-reach, reach + 2 * spacing, spacing)
+        # Snapped to the spacing, so that the points stay put as (x, y) moves.
+        along = np.clip((nearest // spacing * spacing)[:, None] + steps, 0, self._lengths[:, None])
+        distinct = np.diff(along, axis=1, prepend=-1) > 0
+        points = (self._starts[:, None] + along[..., None] * directions[:, None])[distinct]
+        near: Floats = points[np.hypot(points[:, 0] - x, points[:, 1] - y) <= reach]
+        return near
+
+    def _contains(self, offsets: Floats) -> bool:
+        rise = self._edges[:, 1]
+        straddles = (offsets[:, 1] < 0) != (offsets[:, 1] < rise)
+        side = (self._edges[:, 0] * offsets[:, 1] - rise * offsets[:, 0]) * rise
+        return bool(np.count_nonzero(straddles & (side > 0)) % 2)
