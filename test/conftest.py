@@ -16,7 +16,7 @@ from veto_common.geometry import Pose
 
 VETO = [sys.executable, "-P", "-m", "veto_bringup"]
 READY = "VETO ready: "
-PATIENT = "command_timeout: 2, max_command_age: 5"
+PATIENT = "command_timeout: 2, max_command_age: 5, full_speed_delay: 5, sensor_timeout: 5"
 
 
 class Odometry(NamedTuple):

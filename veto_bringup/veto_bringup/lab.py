@@ -30,6 +30,7 @@ class LabRobot:
 
 @dataclass(frozen=True)
 class Lab:
+    file: Path
     map: Path
     robots: tuple[LabRobot, ...]
     host: str

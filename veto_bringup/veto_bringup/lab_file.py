@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 from veto_bringup.lab import Lab, LabRobot, is_simulated
 from veto_common.config import Section, Value, load_yaml
 from veto_common.errors import InputError, VetoError
 from veto_common.geometry import Pose, wrap_angle
+from veto_mapping.maps.annotations import ANNOTATION_KEYS, annotate
 from veto_mapping.maps.building import BuildingMap
 from veto_mapping.maps.load import load_map
 from veto_mapping.maps.placement import is_clear, start_poses
@@ -33,7 +35,7 @@ def load_lab(path: Path, map_path: Path | None = None) -> Lab:
     """Read and check a lab file. `map_path` replaces the map that the file names."""
     top = load_yaml(path, "the lab file").section(LAB_KEYS)
     top.check_version(FORMAT_VERSION)
-    world = top["world"].section(("map", "seed"))
+    world = top["world"].section(("map", "seed", *ANNOTATION_KEYS))
     viewer = top.section("viewer", ("host", "port"))
     if "host" in viewer:
         with _blame(viewer["host"]):
@@ -46,8 +48,9 @@ def load_lab(path: Path, map_path: Path | None = None) -> Lab:
     robots = [_robot(entry, safety) for entry in entries]
     _check_ports_differ(robots, entries)
     map_path = map_path or _map_path(world["map"])
-    building = load_map(map_path)
+    building = annotate(load_map(map_path), world)
     return Lab(
+        file=path.absolute(),
         map=map_path.absolute(),
         robots=_place(robots, entries, building, map_path),
         host=viewer.text("host", address.DEFAULT_HOST),
@@ -106,8 +109,10 @@ def _robot_entries(robots: Value) -> list[Value]:
 def _safety(owner: Section, defaults: SafetySettings) -> SafetySettings:
     settings = {setting.name: setting for setting in fields(SafetySettings)}
     section = owner.section("safety", settings)
-    changes = {
+    changes: dict[str, Any] = {
         name: section[name].number(*setting.metadata["range"])
+        if "range" in setting.metadata
+        else section[name].flag()
         for name, setting in settings.items()
         if name in section
     }
@@ -144,7 +149,12 @@ def _robot(entry: Value, safety: SafetySettings) -> LabRobot:
                 f"yaw is in radians; for {yaw:g} degrees write {math.radians(yaw):.3f}."
             )
         start = Pose(x, y, wrap_angle(yaw))
-    return LabRobot(entry.name, model, source, driver, options, start, _safety(section, safety))
+    safety = _safety(section, safety)
+    if not safety.braking and not stand_in:
+        raise entry.error(
+            f"braking can be switched off only for simulated robots, not {entry.name}."
+        )
+    return LabRobot(entry.name, model, source, driver, options, start, safety)
 
 
 def _check_ports_differ(robots: list[LabRobot], entries: list[Value]) -> None:

@@ -79,7 +79,9 @@ def _processes(lab: Lab, port: int, folder: Path, open_browser: bool) -> tuple[P
     viewer = {"host": lab.host, "port": port, "key_file": str(folder / "key")}
     announce = (str(folder / "url"), *(r.name for r in lab.robots), *["--open"] * open_browser)
     return (
-        Process("veto_mapping", "map_server", parameters={"map": str(lab.map)}),
+        Process(
+            "veto_mapping", "map_server", parameters={"map": str(lab.map), "lab": str(lab.file)}
+        ),
         *[Process("veto_sim", "simulator", parameters=simulator)] * bool(simulated),
         Process("veto_mapping", "localizer"),
         *(_robit(robot, firmware.get(robot.name), folder) for robot in lab.robots),
@@ -97,6 +99,7 @@ def _robit(robot: LabRobot, firmware_port: int | None, folder: Path) -> Process:
         "driver": robot.driver,
         "start": [float(value) for value in robot.start],
         "stop_file": str(folder / f"{robot.name}.stop"),
+        "await_zones": True,
         "safety": asdict(robot.safety),
     }
     return Process("veto_robit", "robit", f"/{robot.name}", parameters)

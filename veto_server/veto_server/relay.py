@@ -83,6 +83,14 @@ class Relay:
     def may_drive(self, robot: str, operator_id: str) -> bool:
         return self.holds(robot, operator_id) and self.robots[robot].stop_owed_by is None
 
+    def check_driver(self, robot: str, operator_id: str) -> None:
+        if not self.entry(robot).online:
+            raise RequestError(f"{robot} is offline.")
+        if not self.holds(robot, operator_id):
+            raise RequestError(f"Take control of {robot} first.")
+        if not self.may_drive(robot, operator_id):
+            raise RequestError(f"{robot} is stopped.")
+
     def note_stop(self, robot: str, by: str) -> None:
         """Remember a stop until its robot confirms it: the robot may be down just now."""
         for name, entry in self.robots.items():

@@ -27,6 +27,7 @@ class RelayNode(VetoNode):
         self._updates = UpdateMaker(self)
         self._infos: dict[str, Any] = {}
         self._commands: dict[str, Publisher] = {}
+        self._orders: dict[str, Publisher] = {}
         self._refused_commands = 0
         self._fleet = self.publisher(topics.FLEET)
         self._roster = self.publisher(topics.ROSTER)
@@ -56,6 +57,7 @@ class RelayNode(VetoNode):
         if info.name not in self._commands:
             try:
                 self._commands[info.name] = self.publisher(topics.COMMAND.of(info.name))
+                self._orders[info.name] = self.publisher(topics.ORDER.of(info.name))
             except InvalidTopicNameException:
                 self.log.error(f"Ignoring a robot whose name, {info.name!r}, is no ROS name.")
                 return
@@ -68,8 +70,7 @@ class RelayNode(VetoNode):
         updates = []
         for name, telemetry in newest.items():
             entry = self._relay.robots.get(name)
-            # A robot is online only once commands can reach it too.
-            if entry is None or not (entry.online or self._commands[name].get_subscription_count()):
+            if entry is None or not (entry.online or self._can_reach(name)):
                 continue
             self._relay.hear_robot(name, telemetry.state.stopped, now)
             if entry.stop_owed_by is not None:
@@ -78,6 +79,10 @@ class RelayNode(VetoNode):
         self._announce_changes()
         for first in range(0, len(updates), ROBOTS_PER_BATCH):
             self._fleet.publish(msg.Fleet(robots=updates[first : first + ROBOTS_PER_BATCH]))
+
+    def _can_reach(self, robot: str) -> bool:
+        """A robot is online only once commands can reach it too."""
+        return all(to[robot].get_subscription_count() for to in (self._commands, self._orders))
 
     def _on_command(self, command: Any) -> None:
         if self._relay.may_drive(command.robot, command.operator_id):
@@ -109,6 +114,10 @@ class RelayNode(VetoNode):
             case OperatorRequest.Request.RESET_STOP:
                 self._relay.reset_stop(robot)
                 self._stop.publish(msg.Stop(robot=robot, reset=True, by=request.operator_name))
+            case OperatorRequest.Request.ORDER:
+                self._relay.check_driver(robot, operator)
+                request.order.operator_id = operator
+                self._orders[robot].publish(request.order)
             case unknown:
                 raise RequestError(f"The relay does not know the request '{unknown}'.")
 

@@ -24,7 +24,7 @@ RELEASE_REPEATS = 3
 PATIENCE_S = 10.0
 STALE_S = 1.0
 MAX_FRAME_BYTES = 16 * 2**20
-INTERRUPTIONS = {"stopped", "press_again", "late", "robot"}
+INTERRUPTIONS = {"stopped", "press_again", "late", "robot", "stale"}
 """Holds that end a press. Others, such as braking, only slow the robot."""
 
 Found = TypeVar("Found")
@@ -44,6 +44,7 @@ class Client:
         self.states: dict[str, protocol.State] = {}
         self.readings: dict[str, protocol.Readings] = {}
         self.proximity: dict[str, protocol.Proximity] = {}
+        self.routes: dict[str, protocol.Route] = {}
         self._link = link
         self._state_times: dict[str, float] = {}
         self._replies: dict[int, protocol.Reply] = {}
@@ -98,7 +99,9 @@ class Client:
             lambda: (state := self.live_state(robot)) and not state.stopped, "the stop to reset"
         )
 
-    async def drive(self, robot: str, linear: float, angular: float, seconds: float) -> list[str]:
+    async def drive(
+        self, robot: str, linear: float, angular: float, seconds: float, novice: bool = False
+    ) -> list[str]:
         """Hold the deadman for `seconds`, at m/s and rad/s. An interruption raises LabError.
 
         Returns the reasons, if any, for which the gate slowed the robot.
@@ -116,13 +119,43 @@ class Client:
                 if state.hold:
                     holds[state.hold] = state.hold_detail
                 await self.send(
-                    protocol.Drive(robot, linear, angular, True, pressed_at, state.beacon)
+                    protocol.Drive(robot, linear, angular, True, pressed_at, state.beacon, novice)
                 )
                 await asyncio.sleep(min(COMMAND_PERIOD_S, left))
         finally:
             with contextlib.suppress(LabError):
                 await self._let_go(robot)
         return list(holds.values())
+
+    async def go_to(self, robot: str, x: float, y: float, yaw: float | None = None) -> None:
+        """Send the robot to a goal and watch until it arrives; or else LabError says why."""
+        await self.until(lambda: self._holds(robot), f"the lease of {robot}; take it first")
+        await self._let_go(robot)
+        await self.next_state(robot)
+        beacon = (await self.next_state(robot)).beacon
+        number = await self._request(lambda n: protocol.GoTo(n, robot, x, y, yaw, beacon))
+        goal_id, sent_at = f"{self.operator_id}:{number}", time.monotonic()
+        route = None
+        try:
+            while route is None or route.phase in ("planning", "driving"):
+                beacon = self._drivable_state(robot).beacon
+                await self.send(protocol.Drive(robot, 0.0, 0.0, False, 0.0, beacon))
+                await asyncio.sleep(COMMAND_PERIOD_S)
+                if (newest := self.routes.get(robot)) and newest.goal_id == goal_id:
+                    route = newest
+                elif route is not None:
+                    raise LabError(f"{robot} was given another goal.")
+                elif time.monotonic() - sent_at > PATIENCE_S:
+                    raise LabError(f"{robot} did not take up the goal.")
+        except asyncio.CancelledError:
+            with contextlib.suppress(LabError):
+                await self.send(protocol.CancelGoal(next(self._request_numbers), robot))
+            raise
+        if route.phase != "arrived":
+            raise LabError(f"{robot} did not reach the goal: {route.detail}")
+
+    async def cancel_goal(self, robot: str) -> None:
+        await self._request(lambda number: protocol.CancelGoal(number, robot))
 
     async def send(self, message: protocol.ClientMessage) -> None:
         self._check_open()
@@ -166,6 +199,8 @@ class Client:
                 self.states[event.robot], self._state_times[event.robot] = event, time.monotonic()
             case protocol.Readings():
                 self.readings[event.robot] = event
+            case protocol.Route():
+                self.routes[event.robot] = event
             case protocol.Proximity():
                 self.proximity[event.robot] = event
 
@@ -200,12 +235,13 @@ class Client:
         for _ in range(RELEASE_REPEATS):
             await self.send(protocol.Drive(robot, 0.0, 0.0, False, 0.0, 0.0))
 
-    async def _request(self, make: Callable[[int], protocol.ClientMessage]) -> None:
+    async def _request(self, make: Callable[[int], protocol.Request]) -> int:
         number = next(self._request_numbers)
         await self.send(make(number))
         reply = await self.until(lambda: self._replies.pop(number, None), "the lab's reply")
         if not reply.ok:
             raise LabError(reply.reason)
+        return number
 
 
 @contextlib.asynccontextmanager

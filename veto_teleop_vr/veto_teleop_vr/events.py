@@ -26,6 +26,10 @@ def from_update(update: Any) -> Iterator[protocol.Event]:
         stopped=state.stopped,
         hold=state.hold,
         hold_detail=state.hold_detail,
+        source=state.source,
+        hazard=state.hazard,
+        hazard_entries=state.hazard_entries,
+        bumps=state.bumps,
     )
     if update.has_readings:
         lasers = [packing.pack_laser(convert.fan_from(laser)) for laser in update.lasers]
@@ -37,6 +41,19 @@ def from_update(update: Any) -> Iterator[protocol.Event]:
             for points in (update.near_walls, update.near_obstacles)
         )
         yield protocol.Proximity(state.name, state.x, state.y, walls, obstacles)
+
+
+def from_route(route: Any) -> protocol.Route:
+    x, y, yaw = route.goal.tolist()
+    goal = protocol.Place("goal", "", x, y, None if math.isnan(yaw) else yaw)
+    return protocol.Route(
+        robot=route.robot,
+        goal_id=route.goal_id,
+        phase=route.phase,
+        detail=route.detail,
+        goal=None if math.isnan(x) else goal,
+        waypoints=route.waypoints.tolist(),
+    )
 
 
 def from_roster(roster: Any) -> list[protocol.Robot]:

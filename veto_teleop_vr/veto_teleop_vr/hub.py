@@ -15,8 +15,6 @@ from veto_teleop_vr.session import ProtocolError, Session
 MAX_OPERATORS = 200
 RELAY_SILENCE_S = 1.0
 
-Request = protocol.Take | protocol.Release | protocol.ResetStop
-
 
 class Uplink(Protocol):
     """The way to the rest of the lab."""
@@ -25,7 +23,7 @@ class Uplink(Protocol):
     def stop(self, session: Session, robot: str) -> None: ...
     def announce(self, operator_ids: list[str], full_robots: list[str]) -> None: ...
     def leave(self, session: Session) -> None: ...
-    async def request(self, session: Session, request: Request) -> protocol.Reply: ...
+    async def request(self, session: Session, request: protocol.Request) -> protocol.Reply: ...
 
 
 class Hub:
@@ -125,7 +123,7 @@ class Hub:
         }
         self._uplink.announce([session.operator_id for session in self.sessions], sorted(full))
 
-    async def _ask_relay(self, session: Session, request: Request) -> None:
+    async def _ask_relay(self, session: Session, request: protocol.Request) -> None:
         session.queue(await self._uplink.request(session, request))
         if session in self.sessions:
             self.sessions[session].set()

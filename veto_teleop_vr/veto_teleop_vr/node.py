@@ -42,6 +42,7 @@ class ViewerNode(VetoNode):
         self._thread.start()
         self.subscribe(topics.FLEET, self._on_fleet, in_bursts=True)
         self.subscribe(topics.ROSTER, self._on_roster)
+        self.subscribe(topics.ROUTES, self._on_route, in_bursts=True)
         self.subscribe(topics.WORLD, self._on_world)
         self.subscribe(topics.LEVEL, self._on_level)
 
@@ -71,6 +72,9 @@ class ViewerNode(VetoNode):
     def _on_roster(self, roster: Any) -> None:
         robots = events.from_roster(roster)
         self._loop.call_soon_threadsafe(self._hub.set_roster, robots, time.monotonic())
+
+    def _on_route(self, route: Any) -> None:
+        self._loop.call_soon_threadsafe(self._hub.post, [events.from_route(route)])
 
     def _on_world(self, world: Any) -> None:
         self._loop.call_soon_threadsafe(self._hub.set_world, events.from_world(world))

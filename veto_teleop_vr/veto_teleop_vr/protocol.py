@@ -19,6 +19,7 @@ Count = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 # The bounds also refuse NaN and infinity.
 Speed = Annotated[float, msgspec.Meta(ge=-100, le=100)]
 Beacon = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+Coordinate = Annotated[float, msgspec.Meta(ge=-1e7, le=1e7)]
 SubscriptionLevel = Literal["none", "partial", "full"]
 
 
@@ -70,6 +71,8 @@ class Drive(Record, tag=5):
     """The robot's newest beacon when the deadman was pressed."""
     beacon: Beacon
     """The robot's newest beacon now."""
+    novice: bool = False
+    """Asks the gate for its lower caps."""
 
 
 class Stop(Record, tag=6):
@@ -83,7 +86,29 @@ class ResetStop(Record, tag=7):
     robot: Name
 
 
-ClientMessage = Hello | Ack | Subscribe | Take | Release | Drive | Stop | ResetStop
+class GoTo(Record, tag=8):
+    """The lease holder sends the robot to a goal; `Route` events say how it goes.
+
+    The robot moves only while its operator keeps sending `Drive` with deadman false and a fresh
+    beacon. A `Drive` with the deadman held cancels the goal.
+    """
+
+    request: Count
+    robot: Name
+    x: Coordinate
+    y: Coordinate
+    yaw: Coordinate | None
+    beacon: Beacon
+
+
+class CancelGoal(Record, tag=9):
+    request: Count
+    robot: Name
+
+
+Request = Take | Release | ResetStop | GoTo | CancelGoal
+"""Each is answered by a Reply."""
+ClientMessage = Hello | Ack | Subscribe | Drive | Stop | Request
 
 
 class Welcome(Record, tag=32):
@@ -166,6 +191,12 @@ class State(Record, tag=37):
     hold: str
     """Why the gate holds the robot back, as a code; empty when it does not."""
     hold_detail: str
+    source: str
+    """Who is driving: operator, navigator, cmd_vel, or empty."""
+    hazard: str
+    """The name of a hazard zone that the robot is in, or empty."""
+    hazard_entries: int
+    bumps: int
 
 
 class Laser(Record):
@@ -202,7 +233,21 @@ class Proximity(Record, tag=39):
     """The same, for points that the map does not explain."""
 
 
-Event = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity
+class Route(Record, tag=40):
+    """A robot's goal, and how it is going."""
+
+    robot: str
+    goal_id: str
+    """For an operator's goal, `operator_id:request`."""
+    phase: str
+    """idle, planning, driving, arrived, failed or cancelled."""
+    detail: str
+    goal: Place | None
+    waypoints: list[float]
+    """x, y pairs."""
+
+
+Event = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route
 
 
 class Frame(Record):

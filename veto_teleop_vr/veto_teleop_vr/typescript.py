@@ -94,6 +94,8 @@ def _unpacked(kind: types.Type, source: str) -> str:
         return f"({source} as unknown[][]).map(unpack{_type(item)})"
     if isinstance(item, types.UnionType):
         return f"({source} as unknown[][]).flatMap(unpackEvent)"
+    if isinstance(kind, types.UnionType) and isinstance(kind.types[0], types.StructType):
+        return f"{source} === null ? null : unpack{_type(kind.types[0])}({source} as unknown[])"
     return f"{source} as {_type(kind)}"
 
 

@@ -1,6 +1,7 @@
 """Carries operators' messages into ROS."""
 
 import asyncio
+import math
 import secrets
 from typing import Any
 
@@ -9,7 +10,6 @@ from veto_common.ros.node import VetoNode
 from veto_msgs import msg
 from veto_msgs.srv import OperatorRequest
 from veto_teleop_vr import protocol
-from veto_teleop_vr.hub import Request
 from veto_teleop_vr.session import Session
 
 RELAY_PATIENCE_S = 3.0
@@ -17,6 +17,8 @@ ACTIONS = {
     protocol.Take: OperatorRequest.Request.TAKE,
     protocol.Release: OperatorRequest.Request.RELEASE,
     protocol.ResetStop: OperatorRequest.Request.RESET_STOP,
+    protocol.GoTo: OperatorRequest.Request.ORDER,
+    protocol.CancelGoal: OperatorRequest.Request.ORDER,
 }
 
 
@@ -38,6 +40,7 @@ class RosUplink:
                 sequence=session.next_sequence(),
                 linear=command.linear,
                 angular=command.angular,
+                novice=command.novice,
                 deadman=command.deadman,
                 pressed_at=command.pressed_at,
                 beacon=command.beacon,
@@ -59,7 +62,7 @@ class RosUplink:
         if self._relay.service_is_ready():
             self._relay.call_async(_request_message(session, protocol.Release(0, "")))
 
-    async def request(self, session: Session, request: Request) -> protocol.Reply:
+    async def request(self, session: Session, request: protocol.Request) -> protocol.Reply:
         try:
             async with asyncio.timeout(RELAY_PATIENCE_S):
                 while not self._relay.service_is_ready():
@@ -80,8 +83,14 @@ class RosUplink:
         return call.result()
 
 
-def _request_message(session: Session, request: Request) -> Any:
+def _request_message(session: Session, request: protocol.Request) -> Any:
+    order = msg.Order(cancel=isinstance(request, protocol.CancelGoal))
+    if isinstance(request, protocol.GoTo):
+        order.goal_id, order.beacon = f"{session.operator_id}:{request.request}", request.beacon
+        order.x, order.y = request.x, request.y
+        order.yaw = math.nan if request.yaw is None else request.yaw
     return OperatorRequest.Request(
+        order=order,
         action=ACTIONS[type(request)],
         robot=request.robot,
         operator_id=session.operator_id,

@@ -6,6 +6,7 @@ import sys
 
 from veto_bringup.cli import arguments
 from veto_bringup.cli.result import Result
+from veto_common.errors import VetoError, suggest
 from veto_teleop_vr import protocol
 from veto_teleop_vr.client import Client, connect
 
@@ -17,14 +18,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     speed = arguments.number(-100, 100)
     parser.add_argument("url", metavar="URL", help="as the lab printed it, in quotes")
     parser.add_argument("robot", metavar="ROBOT")
-    parser.add_argument("--linear", type=speed, default=0.0, metavar="V", help="m/s forward")
-    parser.add_argument("--angular", type=speed, default=0.0, metavar="W", help="rad/s to the left")
+    parser.add_argument("--linear", type=speed, metavar="V", help="m/s forward")
+    parser.add_argument("--angular", type=speed, metavar="W", help="rad/s to the left")
     parser.add_argument(
-        "--seconds", type=arguments.number(0, 86400), default=1.0, metavar="S", help="default: 1"
+        "--seconds", type=arguments.number(0, 86400), metavar="S", help="default: 1"
     )
+    parser.add_argument("--novice", action="store_true", help="drive under a novice's caps")
+    goal = parser.add_mutually_exclusive_group()
+    goal.add_argument(
+        "--goto",
+        type=arguments.number(-1e7, 1e7),
+        nargs=2,
+        metavar=("X", "Y"),
+        help="in the map, m",
+    )
+    goal.add_argument("--place", metavar="NAME", help="go to a named place of the map")
 
 
 def run(args: argparse.Namespace) -> Result:
+    if (args.goto or args.place) and {args.linear, args.angular, args.seconds} != {None}:
+        raise VetoError("give either a goal or --linear, --angular and --seconds, not both.")
     start, end = asyncio.run(_drive(args))
     text = f"{args.robot} went from {_describe(start)} to {_describe(end)}."
     return Result(text, {"start": _pose(start), "end": _pose(end)})
@@ -34,11 +47,29 @@ async def _drive(args: argparse.Namespace) -> tuple[protocol.State, protocol.Sta
     async with connect(args.url, "veto drive") as lab:
         await lab.take(args.robot)
         start = await lab.next_state(args.robot)
-        for reason in await lab.drive(args.robot, args.linear, args.angular, args.seconds):
-            print(f"veto: {args.robot} was held back: {reason}", file=sys.stderr)
+        await (_go_to_goal if args.goto or args.place else _hold_speed)(lab, args)
         end = await _come_to_rest(lab, args.robot)
         await lab.release(args.robot)
         return start, end
+
+
+async def _hold_speed(lab: Client, args: argparse.Namespace) -> None:
+    seconds = 1.0 if args.seconds is None else args.seconds
+    speed = (args.linear or 0.0, args.angular or 0.0)
+    for reason in await lab.drive(args.robot, *speed, seconds, args.novice):
+        print(f"veto: {args.robot} was held back: {reason}", file=sys.stderr)
+
+
+async def _go_to_goal(lab: Client, args: argparse.Namespace) -> None:
+    if args.goto:
+        (x, y), yaw = args.goto, None
+    else:
+        world = await lab.until(lambda: lab.world, "the map")
+        places = {place.name: place for place in world.places if place.name}
+        if args.place not in places:
+            raise VetoError(f"the map has no place '{args.place}'; {suggest(args.place, places)}")
+        x, y, yaw = places[args.place].x, places[args.place].y, places[args.place].yaw
+    await lab.go_to(args.robot, x, y, yaw)
 
 
 async def _come_to_rest(lab: Client, robot: str) -> protocol.State:

@@ -20,6 +20,22 @@ export interface Subscribe {
   level: "full" | "none" | "partial";
 }
 
+export interface Drive {
+  type: "Drive";
+  robot: string;
+  linear: number;
+  angular: number;
+  deadman: boolean;
+  pressedAt: number;
+  beacon: number;
+  novice: boolean;
+}
+
+export interface Stop {
+  type: "Stop";
+  robot: string;
+}
+
 export interface Take {
   type: "Take";
   request: number;
@@ -32,23 +48,24 @@ export interface Release {
   robot: string;
 }
 
-export interface Drive {
-  type: "Drive";
+export interface ResetStop {
+  type: "ResetStop";
+  request: number;
   robot: string;
-  linear: number;
-  angular: number;
-  deadman: boolean;
-  pressedAt: number;
+}
+
+export interface GoTo {
+  type: "GoTo";
+  request: number;
+  robot: string;
+  x: number;
+  y: number;
+  yaw: number | null;
   beacon: number;
 }
 
-export interface Stop {
-  type: "Stop";
-  robot: string;
-}
-
-export interface ResetStop {
-  type: "ResetStop";
+export interface CancelGoal {
+  type: "CancelGoal";
   request: number;
   robot: string;
 }
@@ -130,6 +147,10 @@ export interface State {
   stopped: boolean;
   hold: string;
   holdDetail: string;
+  source: string;
+  hazard: string;
+  hazardEntries: number;
+  bumps: number;
 }
 
 export interface Laser {
@@ -160,13 +181,23 @@ export interface Proximity {
   obstacles: Uint8Array;
 }
 
-export interface Frame {
-  number: number;
-  events: Array<Welcome | Refused | Reply | Roster | World | State | Readings | Proximity>;
+export interface Route {
+  type: "Route";
+  robot: string;
+  goalId: string;
+  phase: string;
+  detail: string;
+  goal: Place | null;
+  waypoints: Array<number>;
 }
 
-export type ClientMessage = Hello | Ack | Subscribe | Take | Release | Drive | Stop | ResetStop;
-export type ServerEvent = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity;
+export interface Frame {
+  number: number;
+  events: Array<Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route>;
+}
+
+export type ClientMessage = Hello | Ack | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal;
+export type ServerEvent = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route;
 
 export function packMessage(message: ClientMessage): unknown[] {
   switch (message.type) {
@@ -176,16 +207,20 @@ export function packMessage(message: ClientMessage): unknown[] {
       return [1, message.frame];
     case "Subscribe":
       return [2, message.robot, message.level];
+    case "Drive":
+      return [5, message.robot, message.linear, message.angular, message.deadman, message.pressedAt, message.beacon, message.novice];
+    case "Stop":
+      return [6, message.robot];
     case "Take":
       return [3, message.request, message.robot];
     case "Release":
       return [4, message.request, message.robot];
-    case "Drive":
-      return [5, message.robot, message.linear, message.angular, message.deadman, message.pressedAt, message.beacon];
-    case "Stop":
-      return [6, message.robot];
     case "ResetStop":
       return [7, message.request, message.robot];
+    case "GoTo":
+      return [8, message.request, message.robot, message.x, message.y, message.yaw, message.beacon];
+    case "CancelGoal":
+      return [9, message.request, message.robot];
   }
 }
 
@@ -283,6 +318,10 @@ export function unpackState(raw: unknown[]): State {
     stopped: raw[13] as boolean,
     hold: raw[14] as string,
     holdDetail: raw[15] as string,
+    source: raw[16] as string,
+    hazard: raw[17] as string,
+    hazardEntries: raw[18] as number,
+    bumps: raw[19] as number,
   };
 }
 
@@ -320,6 +359,18 @@ export function unpackProximity(raw: unknown[]): Proximity {
   };
 }
 
+export function unpackRoute(raw: unknown[]): Route {
+  return {
+    type: "Route",
+    robot: raw[1] as string,
+    goalId: raw[2] as string,
+    phase: raw[3] as string,
+    detail: raw[4] as string,
+    goal: raw[5] === null ? null : unpackPlace(raw[5] as unknown[]),
+    waypoints: raw[6] as Array<number>,
+  };
+}
+
 export function unpackFrame(raw: unknown[]): Frame {
   return {
     number: raw[0] as number,
@@ -346,6 +397,8 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackReadings(raw)];
     case 39:
       return [unpackProximity(raw)];
+    case 40:
+      return [unpackRoute(raw)];
     default:
       return [];
   }
