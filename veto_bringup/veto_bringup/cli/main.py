@@ -15,11 +15,12 @@ COMMANDS = {
     "check": "Check a lab file, its map and its robots",
     "drive": "Drive a robot through the operator protocol",
     "level": "Generate the 3D level of a map",
+    "bench": "Run a benchmark beside its baseline",
     "test": "Run the tests; further arguments go to pytest",
     "exec": "Run a command in VETO's environment",
 }
 """Each is a module of this package with `add_arguments` and `run`."""
-WITH_JSON = {"check", "drive", "level"}
+WITH_JSON = {"bench", "check", "drive", "level"}
 PASS_ARGUMENTS_ON = {"test", "exec"}
 USAGE_ERROR = 2
 INTERRUPTED = 130

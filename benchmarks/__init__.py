@@ -1,0 +1,1 @@
+"""What `veto bench` runs. Each benchmark is a module with `run(options) -> list[Figure]`."""

@@ -1,0 +1,44 @@
+"""`veto bench`: runs one of the checkout's benchmarks."""
+
+import argparse
+import importlib
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from veto_bringup.cli import arguments
+from veto_bringup.cli.result import Result
+from veto_common.errors import VetoError
+
+BENCHMARKS = ("navigate", "safety")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name", choices=BENCHMARKS)
+    parser.add_argument("--runs", type=arguments.count(1), metavar="N", help="for a quick look")
+    parser.add_argument("--seed", type=arguments.count(0), default=0, metavar="N")
+    parser.add_argument(
+        "--map", type=Path, action="append", metavar="FILE", help="use this map; may be repeated"
+    )
+
+
+def run(args: argparse.Namespace) -> Result:
+    root = os.environ.get("VETO_ROOT")
+    if not root:
+        raise VetoError("the benchmarks live in a checkout; run ./veto bench there.")
+    sys.path.append(root)
+    # The runs are spread over the cores already.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    harness = importlib.import_module("benchmarks.harness")
+    options = harness.Options(args.runs, args.seed, args.map or harness.default_maps())
+    figures = importlib.import_module(f"benchmarks.{args.name}").run(options)
+    return Result("\n".join(map(_line, figures)), [asdict(figure) for figure in figures])
+
+
+def _line(figure: Any) -> str:
+    baseline = "" if figure.baseline is None else f", baseline {figure.baseline:.4g}"
+    verdict = "met" if figure.met else "NOT MET"
+    target = "" if figure.target is None else f" (target {figure.target}: {verdict})"
+    return f"{figure.figure}: {figure.value:.4g}{baseline}{target}"
