@@ -63,6 +63,12 @@ def prepare(lab: Lab, open_browser: bool = False, use_sim_time: bool = False) ->
         yield plan
 
 
+def node_names(lab: Lab) -> list[str]:
+    """The full names of the nodes that a running lab has."""
+    processes = _processes(lab, lab.port, Path(), open_browser=False)
+    return [f"{process.namespace}/{process.executable}" for process in processes if process.is_node]
+
+
 def _processes(lab: Lab, port: int, folder: Path, open_browser: bool) -> tuple[Process, ...]:
     simulated = [robot for robot in lab.robots if robot.simulated]
     firmware = dict(zip((r.name for r in simulated), _free_ports(len(simulated)), strict=True))

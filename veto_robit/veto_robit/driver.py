@@ -44,6 +44,8 @@ class Scan:
     range_max: float
     mount: LaserMount | None = None
     """Where the laser sits, if the driver knows better than the model."""
+    taken_at: Pose | None = None
+    """The odometry's pose when the scan was taken, if that is not the newest."""
 
 
 @dataclass(frozen=True)

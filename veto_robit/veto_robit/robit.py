@@ -30,6 +30,7 @@ class Robit:
         latch: StopLatch | None = None,
     ) -> None:
         self.driver = driver
+        self.settings = settings
         self.senses = Senses(driver.model, start)
         self.gate = Gate(driver.model, settings, self.senses, latch or StopLatch(), now)
         self.mission = Mission()

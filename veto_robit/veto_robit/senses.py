@@ -48,7 +48,7 @@ class Senses:
                 self.fan = flatten(
                     reading, reading.mount or self._model.laser or LaserMount(Mount())
                 )
-                self.fan_odom, self.fan_at = self.odometry.pose, now
+                self.fan_odom, self.fan_at = reading.taken_at or self.odometry.pose, now
                 if not np.isnan(self.fan.ranges).all():
                     self.usable_fan_at = now
             case Sonar():

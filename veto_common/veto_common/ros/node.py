@@ -31,17 +31,21 @@ class Inbox:
     than the message does."""
 
     def __init__(self, subscription: Subscription) -> None:
-        self._subscription = subscription
+        self.subscription = subscription
 
     def drain(self) -> list[Any]:
+        return [message for message, _ in self.drain_with_info()]
+
+    def drain_with_info(self) -> list[Any]:
+        """Each message with the middleware's record of when it was sent and received."""
         messages: list[Any] = []
-        subscription = self._subscription
+        subscription = self.subscription
         with subscription.handle:
             while len(messages) < topics.FLEET_DEPTH:
                 taken = subscription.handle.take_message(subscription.msg_type, False)
                 if taken is None:
                     break
-                messages.append(taken[0])
+                messages.append(taken)
         return messages
 
 
