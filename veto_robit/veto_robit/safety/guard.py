@@ -28,7 +28,7 @@ class Guard:
         self._brake = Brake(model, settings.reaction_time)
         self._reach = self._brake.reach(top.linear) + settings.margin
         self.surroundings = Surroundings(
-            max(SIGHT, self._reach + top.linear * settings.sensor_timeout)
+            model.footprint, max(SIGHT, self._reach + top.linear * settings.sensor_timeout)
         )
         self.zones = Zones(model.footprint)
         self.awaits_zones = False

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 
 from veto_common.geometry import Floats, Pose
 from veto_common.readings import Fan
+from veto_robit.model import Footprint
+from veto_robit.safety.sweep import clearance
 
 CELL = 0.025
 """Remembered points are thinned to one in this much."""
@@ -19,6 +21,9 @@ SAME_SURFACE = 0.08
 SONAR_HALF_ANGLE = math.radians(15)
 SONAR_ARC = np.linspace(-SONAR_HALF_ANGLE, SONAR_HALF_ANGLE, 7)
 SONAR_RANGE = 1.2
+SONAR_NEAREST = 0.15
+"""A transducer is deaf at first, so an echo this near may be from anything nearer still."""
+SKIN = 0.02
 NO_POINTS: Floats = np.empty((0, 2))
 
 
@@ -32,8 +37,9 @@ class Obstacles(NamedTuple):
 
 
 class Surroundings:
-    def __init__(self, reach: float) -> None:
+    def __init__(self, footprint: Footprint, reach: float) -> None:
         """`reach` is how far away an obstacle can matter."""
+        self._footprint = footprint
         self._reach = reach
         self.obstacles = Obstacles()
         self.sees_behind = False
@@ -69,7 +75,11 @@ class Surroundings:
             echoes = echoes[~_explained(echoes, odom.inverse().apply(self._points[:, :2]))]
         x, y, _, yaw, distance = echoes.T[:, :, None]
         angles = yaw + SONAR_ARC
-        arcs = np.stack((x + distance * np.cos(angles), y + distance * np.sin(angles)), axis=-1)
+        cos, sin = np.cos(angles), np.sin(angles)
+        if (deaf := distance < SONAR_NEAREST).any():
+            gap = clearance(self._footprint, x + distance * cos, y + distance * sin)
+            distance = distance - deaf * np.maximum(gap - SKIN, 0)
+        arcs = np.stack((x + distance * cos, y + distance * sin), axis=-1)
         self.obstacles = self.obstacles._replace(heard=odom.apply(arcs.reshape(-1, 2)))
 
 
@@ -81,7 +91,7 @@ def _out_of_sight(points: Floats, fan: Fan) -> NDArray[np.bool_]:
     swept = (np.arctan2(y, x) - fan.first_angle) * math.copysign(1, fan.step) % math.tau
     beam = np.rint(swept / abs(fan.step)).astype(np.intp)
     reached = np.append(fan.ranges, np.nan)[np.minimum(beam, len(fan.ranges))]
-    # A hit near the point replaces it, unless the point is about to leave the sweep.
+    # A beam that passed the point clears it, and one that ended near it replaces it.
     in_sight: NDArray[np.bool_] = reached + SAME_SURFACE / 2 > np.hypot(x, y)
     return ~in_sight
 
@@ -97,4 +107,6 @@ def _explained(echoes: Floats, points: Floats) -> NDArray[np.bool_]:
     dx, dy = points[:, 0] - x, points[:, 1] - y
     ranges = np.hypot(dx, dy)
     in_cone = dx * np.cos(yaw) + dy * np.sin(yaw) > ranges * math.cos(1.3 * SONAR_HALF_ANGLE)
-    return np.asarray((in_cone & (np.abs(ranges - distance) < SAME_SURFACE / 2)).any(axis=1))
+    nearest = np.where(distance < SONAR_NEAREST, 0, distance - SAME_SURFACE / 2)
+    matches = in_cone & (nearest < ranges) & (ranges < distance + SAME_SURFACE / 2)
+    return np.asarray(matches.any(axis=1))
