@@ -9,6 +9,7 @@ import numpy as np
 from veto_common.geometry import Floats, Pose
 from veto_mapping.level import textures
 from veto_mapping.level.mesh import Mesh, at_height, colour, upright
+from veto_mapping.level.surfaces import WALL_TOP
 from veto_mapping.maps.building import Fixture
 
 Span = tuple[float, float]
@@ -238,7 +239,8 @@ def _rug(m: _Model) -> None:
 
 
 def _door(m: _Model) -> None:
-    m.box(m.x(-0.014), m.y(), (DOOR_M, textures.CEILING_M - 0.002), 0xE8E4DB)
+    m.box(m.x(-0.014), m.y(-0.01), (DOOR_M, textures.CEILING_M - 0.01), 0xF4F0E7)
+    m.box(m.x(-0.016), m.y(-0.01), (textures.CEILING_M - 0.01, textures.CEILING_M), WALL_TOP)
     m.box(m.x(-0.035), m.y(-0.085), (DOOR_M - 0.03, DOOR_M + 0.075), OAK)
     for y in m.y(-0.025):
         m.box(m.x(-0.033), _about(y, 0.115), (0, DOOR_M - 0.03), OAK)

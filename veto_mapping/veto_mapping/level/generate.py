@@ -49,7 +49,7 @@ def generate_level(building: BuildingMap) -> Level:
     stone = Material("stone", textures.stone_tiles(), low_light)
     plaster = Material("plaster", textures.painted_wall(), high_light)
     # Light from above never reaches a ceiling, so it glows with what the floor throws back.
-    tiles = Material("ceiling", textures.ceiling_tiles(), high_light, glow=(0.26, 0.25, 0.23))
+    tiles = Material("ceiling", textures.ceiling_tiles(), high_light, glow=(0.1, 0.1, 0.1))
     panels = Material("panels", textures.panels(), brightness=0.1, glow=(0.9, 0.9, 0.9))
     meshes = (
         ("floor", stone, hard),

@@ -27,6 +27,9 @@ LAMP_SPACING_M = 2.6
 LAMP_ROOM_M = 0.5
 MAX_LAMPS = 4000
 CARPET_M2 = (5.0, 45.0)
+CARPET_SQUARENESS = 0.8
+CORRIDOR_SHAPE = 22.0
+"""Perimeter squared over area of a rectangle a little over three times as long as wide."""
 CARPET_OPENING = 0.16
 """A carpeted room has at most this share of its outline open to other rooms."""
 
@@ -96,6 +99,10 @@ def carpets(interior: Interior) -> list[Polygon]:
             under_walls[window] == label, partial(outlines.simplify, tolerance=1)
         )
         room = Polygon(max(shapes, key=lambda shape: shape.area).exterior)
+        # The carpet of a ragged room or of a corridor would end in mid-floor.
+        box = room.minimum_rotated_rectangle
+        if room.area < CARPET_SQUARENESS * box.area or box.length**2 > CORRIDOR_SHAPE * box.area:
+            continue
         corner = (window[1].start, window[0].start)
         found.append(Polygon(interior.to_map(shapely.get_coordinates(room) + corner)))
     return found

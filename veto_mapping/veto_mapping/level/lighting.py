@@ -15,8 +15,8 @@ from veto_mapping.maps.raster import Field
 
 MAX_PIXELS = 1_200_000
 MAX_SIDE = 4096
-POOL_M = 0.8
-UNLIT = 0.62
+POOL_M = 0.72
+UNLIT = 0.52
 WALL_PROBE_M = 0.3
 """A wall takes the light of the floor plan this far in front of it."""
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
 
@@ -69,9 +70,10 @@ def main_direction(mask: Mask, blur: float) -> float:
     return float(mean) / 4
 
 
-def straighten(ring: Floats, tolerance: float, direction: float) -> Floats:
-    """Fit a line to each run of a dense ring, square to `direction` where the run allows it."""
-    breaks = _breaks(ring, tolerance)
+def straighten(ring: Floats, tolerance: float, direction: float, grain: int = 0) -> Floats:
+    """Fit a line to each run of a dense ring, square to `direction` where the run allows it.
+    Steps and bumps of `grain` points end no run."""
+    breaks = _breaks(ring, tolerance, grain)
     if len(breaks) < 3:
         return np.asarray(cv2.boxPoints(cv2.minAreaRect(ring.astype(np.float32))), dtype=float)
     ring = np.roll(ring, -breaks[0], axis=0)
@@ -91,10 +93,11 @@ def straighten(ring: Floats, tolerance: float, direction: float) -> Floats:
     return _join(starts, normals, offsets, tolerance)
 
 
-def _breaks(ring: Floats, tolerance: float) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
-    keys = ring[:, 0] + 1j * ring[:, 1]
-    kept = simplify(ring, tolerance)
-    return np.flatnonzero(np.isin(keys, kept[:, 0] + 1j * kept[:, 1]))
+def _breaks(ring: Floats, tolerance: float, grain: int) -> NDArray[np.intp]:
+    around = np.arange(len(ring)) + np.arange(-grain, grain + 1)[:, None]
+    smooth = ring[around % len(ring)].mean(axis=0).astype(np.float32)
+    kept = cv2.approxPolyDP(smooth, tolerance, True).reshape(-1, 2)
+    return np.flatnonzero(np.isin(smooth.view(np.complex64), kept.view(np.complex64)))
 
 
 def _join(corners: Floats, normals: Floats, offsets: Floats, tolerance: float) -> Floats:

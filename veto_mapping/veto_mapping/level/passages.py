@@ -56,7 +56,7 @@ def keep_open(solids: list[Polygon], passages: list[Polygon], slack: float) -> l
     if not solids or not passages:
         return solids
     cutters = np.array(passages)
-    cores = shapely.buffer(cutters, -slack, quad_segs=1)
+    cores = shapely.buffer(cutters, -slack, join_style="mitre")
     solid_of, cutter_of = shapely.STRtree(cores).query(solids, predicate="intersects")
     result = np.array(solids)
     for index in np.unique(solid_of):

@@ -7,10 +7,12 @@ from functools import partial
 import cv2
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import Polygon
 
 from veto_common.geometry import Floats
 from veto_mapping.level import outlines
+from veto_mapping.level.mesh import edges_of
 from veto_mapping.level.passages import keep_open, narrow_passages
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import UNKNOWN, Grid, Mask
@@ -22,14 +24,17 @@ MARGIN_M = 1.0
 
 CRACK_M = 0.05
 """Gaps up to twice this wide between occupied cells are noise."""
-THIN_M = 0.1
+THIN_M = 0.08
 PADDING_M = 0.04
 """Added to each side of a thin wall."""
 BACKING_M = 0.12
 """Added to a wall on the side that nobody has seen."""
 TOLERANCE_M = 0.06
+MAX_STEP_M = 0.1
+"""The steps of cells up to this size are smoothed away."""
 COVER_M = 0.095
 SLACK_M = 0.005
+MAX_BURIED_SHARE = 0.012
 
 BUILDING_M = 2.6
 """Anything this long is part of the building."""
@@ -38,6 +43,11 @@ PARTITION_ASPECT = 3.0
 FRAGMENT_M = 0.45
 """Anything this long with the unexplored behind it is a piece of a wall."""
 UNEXPLORED_M = 0.4
+CLUTTERED_SPECKS = 25
+"""A map with this many loose things was scanned furnished, and has more against its walls."""
+STRAIGHT_RUN_M = 1.0
+RUN_ANGLES = 24
+MIN_SPECK_M = 0.1
 SPECK_M = 0.35
 ENCLOSED_SHARE = 0.75
 MAX_SOLID_M2 = 60.0
@@ -66,18 +76,24 @@ def draw_plan(source: Grid) -> Plan:
     occupied, unknown = grid.occupied, grid.cells == UNKNOWN
     body = _closed(occupied, max(1, round(CRACK_M / cell)))
     body |= _hollows(body, unknown, cell)
-    is_wall = _wall_cells(body, unknown, cell)
-    walls = _thickened(is_wall, unknown, cell)
+    walls = _thickened(_wall_cells(body, unknown, cell), unknown, cell)
+    clutter = body & ~walls
+    coarseness = min(source.resolution, MAX_STEP_M)
+    if coarseness > 1.5 * cell:
+        walls, clutter = (_pared(mask, grid.free) for mask in (walls, clutter))
 
-    tolerance = max(TOLERANCE_M / cell, 1.1)
+    tolerance = max(TOLERANCE_M / cell, 0.9 * coarseness / cell, 1.1)
     direction = outlines.main_direction(walls, 2 * tolerance)
-    straighten = partial(outlines.straighten, tolerance=tolerance, direction=direction)
+    straighten = partial(
+        outlines.straighten, tolerance=tolerance, direction=direction, grain=round(tolerance)
+    )
     wall_shapes = outlines.trace(walls, straighten)
     tidy = partial(_obstacle_outline, cell=cell, direction=direction)
-    obstacles = outlines.trace(body & ~walls, tidy)
+    obstacles = outlines.trace(clutter, tidy)
     obstacles += outlines.trace(_missed(grid, wall_shapes + obstacles), tidy)
 
-    passages, slack = narrow_passages(grid), SLACK_M / cell
+    passages = narrow_passages(grid) + _cavities(grid, wall_shapes + obstacles)
+    slack = SLACK_M / cell
     return Plan(
         grid,
         direction,
@@ -150,14 +166,45 @@ def _wall_cells(body: Mask, unknown: Mask, cell: float) -> Mask:
     )
     result = np.zeros_like(body)
     result[rows, columns] = is_wall[owners]
+    if np.count_nonzero(~is_wall[found]) >= CLUTTERED_SPECKS:
+        result &= ~_leaning_clutter(result, _widened(unexplored, round(2 * BACKING_M / cell)), cell)
     return result
+
+
+def _leaning_clutter(walls: Mask, outermost: Mask, cell: float) -> Mask:
+    """What touches a wall on one side and is too crooked to be one: a chair or a box against it."""
+    image = raster.as_image(_widened(walls, 1))
+    reach = round(STRAIGHT_RUN_M / 2 / cell)
+    straight = np.zeros_like(walls)
+    for angle in np.arange(RUN_ANGLES) * math.pi / RUN_ANGLES:
+        line = np.zeros((2 * reach + 1, 2 * reach + 1), dtype=np.uint8)
+        x, y = np.rint(np.outer((math.cos(angle), math.sin(angle)), range(-reach, reach + 1)))
+        line[reach + y.astype(int), reach + x.astype(int)] = 1
+        straight |= cv2.morphologyEx(image, cv2.MORPH_OPEN, line) > 0
+    sure = walls & (_widened(straight, 1) | outermost)
+    pieces, areas = raster.regions(walls & ~sure, diagonal=True)
+    contacts, _ = raster.regions(_widened(sure, 1) & (pieces > 0), diagonal=True)
+    touching = contacts > 0
+    first = np.unique(contacts[touching], return_index=True)[1]
+    # A piece that joins two walls is a corner or a niche.
+    leans = np.bincount(pieces[touching][first], minlength=len(areas)) < 2
+    leans[0] = False
+    return leans[pieces]
 
 
 def _thickened(walls: Mask, unknown: Mask, cell: float) -> Mask:
     backing = _widened(walls, max(1, int(BACKING_M / cell))) & unknown
     walls = walls | backing
-    thick = _widened(_opened(walls, max(1, round(THIN_M / 2 / cell))), 1)
-    return walls | _widened(walls & ~thick, round(PADDING_M / cell))
+    cores = cv2.erode(raster.as_image(walls), _square(max(2, round(THIN_M / cell))))
+    thick = _widened(np.asarray(cores) > 0, max(2, round(THIN_M / cell)))
+    return walls | raster.grown(walls & ~thick, round(PADDING_M / cell))
+
+
+def _pared(solid: Mask, free: Mask) -> Mask:
+    """Less a layer on the free side where it can spare one: a surface runs through the middle of
+    a coarse cell, not along its edge."""
+    inner = solid & ~raster.grown(free & ~solid, 1)
+    return inner | (solid & ~_widened(_opened(inner, 1), 2))
 
 
 def _obstacle_outline(ring: Floats, cell: float, direction: float) -> Floats:
@@ -169,7 +216,7 @@ def _obstacle_outline(ring: Floats, cell: float, direction: float) -> Floats:
     size = (high - low) * cell
     if size.max() > SPECK_M or size.min() > 2 * COVER_M:
         return outlines.straighten(ring, max(0.7 * TOLERANCE_M / cell, 1.0), direction)
-    spare = np.maximum(THIN_M - size, 0) / 2 / cell
+    spare = np.maximum(MIN_SPECK_M - size, 0) / 2 / cell
     (left, bottom), (right, top) = low - spare, high + spare
     return np.array([(left, bottom), (right, bottom), (right, top), (left, top)]) @ turn.T
 
@@ -178,9 +225,27 @@ def _missed(grid: Grid, shapes: list[Polygon]) -> Mask:
     """The occupied cells that straightening left out in the open."""
     missed = grid.occupied & ~outlines.paint(grid.cells.shape, shapes)
     rows, columns = np.nonzero(missed)
-    centres = shapely.points(np.column_stack((columns, rows)) + 0.5)
-    near = shapely.STRtree(centres).query(
-        np.array(shapes, dtype=object), predicate="dwithin", distance=COVER_M / grid.resolution
-    )[1]
-    missed[rows[near], columns[near]] = False
+    missed[rows, columns] = ~_near_outline(rows, columns, shapes, COVER_M / grid.resolution)
     return missed
+
+
+def _cavities(grid: Grid, shapes: list[Polygon]) -> list[Polygon]:
+    """Free slits to open again, where filling them has buried too many surfaces of the map."""
+    free = grid.free
+    rows, columns = np.nonzero(grid.occupied & _widened(free, 1))
+    deep = ~_near_outline(rows, columns, shapes, COVER_M / grid.resolution)
+    if deep.sum() <= MAX_BURIED_SHARE * len(deep):
+        return []
+    buried = np.zeros_like(free)
+    buried[rows[deep], columns[deep]] = True
+    return outlines.trace(free & _widened(buried, 1), partial(outlines.simplify, tolerance=0.6))
+
+
+def _near_outline(
+    rows: NDArray[np.intp], columns: NDArray[np.intp], shapes: list[Polygon], reach: float
+) -> Mask:
+    edges = shapely.linestrings(edges_of(shapes)[0])
+    centres = shapely.points(np.column_stack((columns, rows)) + 0.5)
+    near = np.zeros(len(rows), dtype=bool)
+    near[shapely.STRtree(centres).query(edges, predicate="dwithin", distance=reach)[1]] = True
+    return near

@@ -43,7 +43,7 @@ def _joints(size: int, tiles: int) -> Floats:
 def stone_tiles() -> Texture:
     clouds = np.tile(0.012 * _noise(256, 14, 22, 1) + 0.012 * _noise(256, 1, 1, 2), (2, 2))
     shade = (1 + clouds + 0.03 * _per_tile(512, 4, 3)) * (1 - 0.2 * _joints(512, 4))
-    return _texture(shade[..., None] * (196, 192, 184))
+    return _texture(shade[..., None] * (178, 175, 170))
 
 
 def carpet() -> Texture:

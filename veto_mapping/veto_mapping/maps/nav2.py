@@ -4,6 +4,7 @@ import io
 import warnings
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
@@ -29,6 +30,9 @@ MAX_RESOLUTION_M = 2.0
 IMAGE_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "TIFF", "GIF")
 SAVED_UNKNOWN_GREY = 205
 NOTABLE_SHARE = 0.005
+FADED_CONTRAST = 12
+FADED_MAJORITY = 3
+MIN_FADED_CELLS = 200
 
 Pixels = NDArray[np.uint8]
 
@@ -53,10 +57,12 @@ def load_nav2(path: Path) -> BuildingMap:
     cells = value_of_grey[grey]
     if opaque is not None and _mode(keys) != "raw":
         cells[~opaque] = UNKNOWN
+    notes = _unknown_as_free(keys["free_thresh"], grey, cells)
+    if _mode(keys) == "trinary":
+        notes += _restore_faded_walls(keys, ~grey if keys["negate"].flag() else grey, cells)
     grid = Grid(np.ascontiguousarray(cells[::-1]), resolution, origin)
     name = path.resolve().parent.name if path.stem.lower() == "map" else path.stem
-    traps = _unknown_as_free(keys["free_thresh"], grey, cells)
-    return BuildingMap(name, grid, warnings=traps, files=(path, _in_any_case(image.path())))
+    return BuildingMap(name, grid, warnings=notes, files=(path, _in_any_case(image.path())))
 
 
 def _mode(keys: Section) -> str:
@@ -120,6 +126,28 @@ def _grey_and_opaque(image: Image.Image) -> tuple[Pixels, NDArray[np.bool_] | No
     pixels = np.asarray(image.convert("RGBA"))
     total = pixels[..., 0].astype(np.uint16) + pixels[..., 1] + pixels[..., 2]
     return ((total + 1) // 3).astype(np.uint8), pixels[..., 3] == 255
+
+
+def _restore_faded_walls(keys: Section, grey: Pixels, cells: NDArray[np.int8]) -> tuple[str, ...]:
+    """Shrinking a map's image blurs its walls to greys that the thresholds call unknown. Where
+    that has erased most of them, mark those thin dark strokes as occupied."""
+    needed = max(MIN_FADED_CELLS, FADED_MAJORITY * int(np.count_nonzero(cells == OCCUPIED)))
+    faded = (cells == UNKNOWN) & (grey <= SAVED_UNKNOWN_GREY - FADED_CONTRAST)
+    if np.count_nonzero(faded) < needed:
+        return ()
+    # Some savers paint unknown space a darker grey, whose slivers are no walls.
+    greys = np.bincount(grey[faded])
+    if greys.max() > greys.sum() / 2:
+        faded &= grey <= int(greys.argmax()) - FADED_CONTRAST
+    faded &= cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8)) >= FADED_CONTRAST
+    if np.count_nonzero(faded) < needed:
+        return ()
+    cells[faded] = OCCUPIED
+    cause = (
+        f"most walls in this map are too faint for occupied_thresh; {np.count_nonzero(faded):,} "
+        "cells of thin grey lines are read as walls instead of as unknown."
+    )
+    return (str(keys["occupied_thresh"].error(cause)),)
 
 
 def _unknown_as_free(threshold: Value, grey: Pixels, cells: NDArray[np.int8]) -> tuple[str, ...]:

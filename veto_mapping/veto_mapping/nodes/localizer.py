@@ -67,14 +67,14 @@ class Localizer(VetoNode):
                 raise VetoError("it has no occupied cell.")
         except VetoError as error:
             self._map_problem = f"/map cannot be used: {error}"
-            self.get_logger().warning(self._map_problem)
+            self.log.warning(self._map_problem)
             return
         self._surfaces = SurfaceMap(grid)
 
     def _on_initial_pose(self, name: str, message: Any) -> None:
         pose = pose_from(message.pose.pose)
         if message.header.frame_id.lstrip("/") not in ("", MAP_FRAME) or not _is_sane(pose):
-            self.get_logger().warning(f"{name}: initialpose must be a finite pose in frame 'map'.")
+            self.log.warning(f"{name}: initialpose must be a finite pose in frame 'map'.")
             return
         self._robots[name].tracker.reset(pose)
 
@@ -123,7 +123,7 @@ class Localizer(VetoNode):
             self._robots[name] = _Robot(tracker, self.publisher(topics.LOCALIZATION.of(name)))
             self.subscribe(topics.INITIAL_POSE.of(name), partial(self._on_initial_pose, name))
             return self._robots[name]
-        self.get_logger().warning(f"ignoring {name[:40]!r}: {problem}.", throttle_duration_sec=10)
+        self.log.warning(f"ignoring {name[:40]!r}: {problem}.", throttle_duration_sec=10)
         return None
 
 

@@ -22,7 +22,7 @@ class MapServer(VetoNode):
             raise VetoError("the map server needs a file: pass --ros-args -p map:=FILE.")
         building = load_map(Path(path).expanduser())
         for warning in building.warnings:
-            self.get_logger().warning(warning)
+            self.log.warning(warning)
         # Robots can be localised while the level is being generated.
         self.publisher(topics.MAP).publish(grid_message(self.stamp(), building.grid))
         world = msg.World(
