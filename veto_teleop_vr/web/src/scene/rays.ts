@@ -6,17 +6,18 @@ import { LAYER, overlayMaterial } from "./layers";
 
 const LASER = new Color(0xf0143c);
 const SONAR = new Color(0x00a878);
-const SONAR_SPREAD = 2 * Math.tan((7.5 * Math.PI) / 180);
+/** Far narrower than a real beam, since 32 of those would veil the room. */
+const SONAR_SPREAD = 0.05;
 const LASER_WIDTH_M = 0.008;
 const LASER_SPREAD = 0.003;
 
 const matrix = new Matrix4();
 const scale = new Vector3();
 
-/** One robot's distance readings: thin red laser rays and wide green sonar wedges. */
+/** One robot's distance readings: thin red laser rays and wider green sonar rays. */
 export class Rays extends Group {
-  private readonly lasers = rayBatch(0.1, 0.8);
-  private readonly sonars = rayBatch(0.05, 0.3);
+  private readonly lasers = rayBatch(0.05, 0.6);
+  private readonly sonars = rayBatch(0.2, 0.6);
   private shown: Readings | undefined;
 
   constructor() {

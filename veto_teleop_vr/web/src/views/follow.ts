@@ -46,10 +46,10 @@ export class FollowView implements View {
     this.robot = robot;
     if (cut || robot.moving) this.orbit -= this.orbit * ease(1.5);
     this.heading += wrapAngle(pose.yaw - this.heading) * ease(0.3);
-    this.pivot.set(pose.x, pose.y, Math.min(info.height * 0.6 + 0.3, 1.6));
+    this.pivot.set(pose.x, pose.y, Math.min(info.height * 0.35 + 0.4, 1.6));
 
     const yaw = this.heading + this.orbit;
-    const wanted = this.wantedLength + info.height * 0.4;
+    const wanted = this.wantedLength + info.height * 0.6;
     this.pitch += (this.roomiestPitch(barriers, yaw, wanted) - this.pitch) * ease(0.35);
     const room = this.room(barriers, yaw, this.pitch, wanted);
     // The boom grows gently but shortens at once, so no frame is seen through a wall.
@@ -57,7 +57,7 @@ export class FollowView implements View {
 
     direction(yaw + Math.PI, this.pitch, boom);
     camera.position.copy(this.pivot).addScaledVector(boom, this.length);
-    direction(yaw, 0, target).multiplyScalar(this.length * 0.3);
+    direction(yaw, 0, target).multiplyScalar(this.length * 0.22);
     camera.lookAt(target.add(this.pivot));
   }
 
