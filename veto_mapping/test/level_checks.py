@@ -2,6 +2,7 @@
 
 import io
 
+import cv2
 import numpy as np
 import shapely
 import trimesh
@@ -37,7 +38,8 @@ def faces_at(nodes: dict[str, np.ndarray], height: float) -> shapely.STRtree:
 
 def within(faces: shapely.STRtree, points: np.ndarray, distance: float) -> np.ndarray:
     near = np.zeros(len(points), dtype=bool)
-    near[faces.query(shapely.points(points), predicate="dwithin", distance=distance)[0]] = True
+    tree = shapely.STRtree(shapely.points(points))
+    near[tree.query(faces.geometries, predicate="dwithin", distance=distance)[1]] = True
     return near
 
 
@@ -56,16 +58,17 @@ def closed_passages(grid: Grid, nodes: dict[str, np.ndarray], disc: float = 0.55
     step = grid.resolution / split
     blocked = np.pad((~grid.free).repeat(split, axis=0).repeat(split, axis=1), 1)
     blocked = blocked[1:, 1:] | blocked[:-1, 1:] | blocked[1:, :-1] | blocked[:-1, :-1]
-    room = ndimage.distance_transform_edt(~blocked) * step
+    room = cv2.distanceTransform(np.uint8(~blocked), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) * step
     eight = np.ones((3, 3))
     before, _ = ndimage.label(room >= 0.3 - 1e-6, eight)
 
     passable = room >= disc / 2 - step
-    doubtful = np.argwhere(passable & (room < 0.5))
+    doubtful = np.argwhere(passable & (room < 0.45))
     points = grid.origin.apply(doubtful[:, ::-1] * step)
     passable[tuple(doubtful[within(faces_at(nodes, 0.2), points, disc / 2)].T)] = False
     after, _ = ndimage.label(passable, eight)
     # Only pieces with room to turn in count, not slivers along a wall.
     roomy = (room >= 0.4) & passable
+    roomy &= ~np.roll(roomy, 1, axis=1)
     pairs = np.unique(before[roomy].astype(np.int64) << 32 | after[roomy])
     return len(pairs) - len(np.unique(before[roomy]))

@@ -45,9 +45,10 @@ def run(args: argparse.Namespace) -> Result:
         Image.fromarray(labels.astype("uint8") if level.rooms < 256 else labels).save(image, "PNG")
         write_atomic(args.rooms, image.getvalue())
     xmin, ymin, xmax, ymax = level.bounds
+    rooms = "1 room" if level.rooms == 1 else f"{level.rooms:,} rooms"
     return Result(
-        text=f"Wrote {args.output}: {xmax - xmin:.1f} x {ymax - ymin:.1f} m, {level.walls:,} walls, "
-        f"{level.rooms:,} {'room' if level.rooms == 1 else 'rooms'}, {level.triangles:,} triangles.",
+        text=f"Wrote {args.output}: {xmax - xmin:.1f} x {ymax - ymin:.1f} m, "
+        f"{level.walls:,} walls, {rooms}, {level.triangles:,} triangles.",
         json={
             "walls": level.walls,
             "rooms": level.rooms,

@@ -69,7 +69,7 @@ class _Model:
         self.faces(np.array([rings[0][::-1], rings[-1]]), code)
 
     def turned(self, profile: list[Span], code: int) -> None:
-        """A round shape on the centre, from (radius, height) pairs that go up and end at the axis."""
+        """A round shape on the centre, from (radius, height) pairs."""
         angles = np.arange(12) * math.tau / 12
         circle = np.column_stack((np.cos(angles), np.sin(angles)))
         self._loft([at_height(circle * radius, z) for radius, z in profile], code)

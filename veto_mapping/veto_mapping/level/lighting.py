@@ -46,7 +46,7 @@ def bake(plan: Plan, furniture: list[Polygon], lamps: Floats) -> tuple[LightMap,
 
     def project(positions: Floats, normals: Floats) -> Floats:
         probes = positions[:, :2] + WALL_PROBE_M * normals[:, :2]
-        return (grid.to_cells(probes) + 0.5) * scale / shape[::-1]
+        return np.asarray((grid.to_cells(probes) + 0.5) * scale / shape[::-1])
 
     def light_map(image: Field) -> LightMap:
         # The edge pixels also light whatever floor lies beyond the plan.

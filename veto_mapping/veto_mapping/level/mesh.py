@@ -16,7 +16,8 @@ WHITE = (1.0, 1.0, 1.0)
 def colour(code: int) -> Floats:
     """The linear RGB of an sRGB code such as 0xFF8000."""
     levels = np.array([code >> 16, code >> 8 & 255, code & 255]) / 255
-    return np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+    linear: Floats = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
+    return linear
 
 
 @dataclass(frozen=True, eq=False)

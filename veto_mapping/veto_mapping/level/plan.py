@@ -218,7 +218,8 @@ def _obstacle_outline(ring: Floats, cell: float, direction: float) -> Floats:
         return outlines.straighten(ring, max(0.7 * TOLERANCE_M / cell, 1.0), direction)
     spare = np.maximum(MIN_SPECK_M - size, 0) / 2 / cell
     (left, bottom), (right, top) = low - spare, high + spare
-    return np.array([(left, bottom), (right, bottom), (right, top), (left, top)]) @ turn.T
+    box: Floats = np.array([(left, bottom), (right, bottom), (right, top), (left, top)]) @ turn.T
+    return box
 
 
 def _missed(grid: Grid, shapes: list[Polygon]) -> Mask:
@@ -245,7 +246,7 @@ def _near_outline(
     rows: NDArray[np.intp], columns: NDArray[np.intp], shapes: list[Polygon], reach: float
 ) -> Mask:
     edges = shapely.linestrings(edges_of(shapes)[0])
-    centres = shapely.points(np.column_stack((columns, rows)) + 0.5)
+    centres = np.asarray(shapely.points(np.column_stack((columns, rows)) + 0.5))
     near = np.zeros(len(rows), dtype=bool)
     near[shapely.STRtree(centres).query(edges, predicate="dwithin", distance=reach)[1]] = True
     return near

@@ -84,4 +84,4 @@ def lights(lamps: Floats, direction: float) -> Mesh:
 
 def _along(edges: Floats) -> Floats:
     """How far along its edge each corner of an upright face is."""
-    return np.hypot(*(edges[:, 1] - edges[:, 0]).T)[:, None] * np.array([0.0, 1.0, 1.0, 0.0])
+    return np.outer(np.hypot(*(edges[:, 1] - edges[:, 0]).T), (0.0, 1.0, 1.0, 0.0))

@@ -95,7 +95,7 @@ def panel_uv(index: int) -> Floats:
     """For a face's corners: lower left, lower right, upper right, upper left."""
     row, column = divmod(index, PANEL_COLUMNS)
     inset = np.array([(0.02, 0.98), (0.98, 0.98), (0.98, 0.02), (0.02, 0.02)])
-    return (inset + np.array([column, row])) / (PANEL_COLUMNS, PANEL_ROWS)
+    return np.asarray((inset + np.array([column, row])) / (PANEL_COLUMNS, PANEL_ROWS))
 
 
 def _gradient(top: ArrayLike, bottom: ArrayLike) -> "cv2.typing.MatLike":
@@ -132,7 +132,7 @@ def _logo() -> "cv2.typing.MatLike":
         [(132, 0), (180, 0)],
         [(156, 0), (156, 60)],
     )
-    lines = [np.array(stroke, dtype=np.int32) + np.int32((64, 66)) for stroke in strokes]
+    lines = [np.add(stroke, (64, 66)).astype(np.int32) for stroke in strokes]
     cv2.polylines(image, lines, False, (240, 248, 255), 8, cv2.LINE_AA)
     cv2.circle(image, (290, 96), 31, (70, 220, 230), 8, cv2.LINE_AA)
     cv2.polylines(image, [_curve(176, 7, 30)], False, (50, 150, 180), 2, cv2.LINE_AA)

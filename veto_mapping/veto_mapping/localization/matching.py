@@ -92,7 +92,7 @@ def search(surfaces: SurfaceMap, hits: Hits, around: Pose) -> list[Pose]:
     for _ in range(CANDIDATES):
         turn, shift = np.unravel_index(scores.argmax(), scores.shape)
         x, y = around.x + shifts[shift].real, around.y + shifts[shift].imag
-        found.append(Pose(float(x), float(y), wrap_angle(around.yaw + turns[turn])))
+        found.append(Pose(float(x), float(y), wrap_angle(around.yaw + float(turns[turn]))))
         alike = np.abs(turns - turns[turn]) < 2.5 * SEARCH_STEP_RAD
         scores[np.ix_(alike, np.abs(shifts - shifts[shift]) < 1.2 * SEARCH_STEP_M)] = -np.inf
     return found

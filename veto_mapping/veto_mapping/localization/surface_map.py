@@ -56,7 +56,7 @@ class SurfaceMap:
         cells = (points - self._corner) * self._to_cells
         columns = np.minimum(np.maximum(cells.real, 0), self._width - 1).astype(np.intp)
         rows = np.minimum(np.maximum(cells.imag, 0), self._height - 1).astype(np.intp)
-        return rows * self._width + columns
+        return np.asarray(rows * self._width + columns)
 
 
 def _moments(

@@ -126,8 +126,8 @@ def _blank_grid(path: Path, points: Floats) -> Grid:
             return Grid(cells, resolution, Pose(*corner.tolist()))
     raise InputError(
         path,
-        f"the map spans {width:.0f} x {height:.0f} m, over the limit of {MAX_EXTENT_M:.0f} m a side "
-        f"and {MAX_CELLS * RESOLUTIONS_M[-1][0] ** 2:,.0f} square metres; look for a stray point.",
+        f"the map spans {width:.0f} x {height:.0f} m, over the limit of {MAX_EXTENT_M:.0f} m "
+        f"a side and {MAX_CELLS * RESOLUTIONS_M[-1][0] ** 2:,.0f} m2; look for a stray point.",
     )
 
 

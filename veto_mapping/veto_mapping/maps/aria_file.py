@@ -173,4 +173,4 @@ def _read_rows(path: Path, body: str, first_line: int, kind: str) -> Floats:
             is_cut = offset == len(texts) - 1 and not body.endswith("\n")
             raise InputError(path, cause + ("; the file is cut short." if is_cut else "."), line)
         numbers += [_number(path, word, "a coordinate", line) for word in words]
-    return np.reshape(numbers, (-1, columns)) * MM
+    return np.array(numbers, dtype=np.float64).reshape(-1, columns) * MM

@@ -92,7 +92,7 @@ class Grid:
         )
 
     def coarsened(self, resolution: float) -> "Grid":
-        """With cells merged up to about `resolution`. Occupied wins over free, free over unknown."""
+        """With cells merged up to `resolution`. Occupied wins over free, free over unknown."""
         factor = int(resolution / self.resolution + 1e-6)
         if factor <= 1:
             return self

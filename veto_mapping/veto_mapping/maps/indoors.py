@@ -42,7 +42,7 @@ def enclosed(grid: Grid) -> Mask:
 
 
 def infer_free(grid: Grid, seeds: Floats) -> Mask:
-    """The floor of a map that records only obstacles. `seeds` are (N, 2) points known to be on it."""
+    """The floor of a map that records only obstacles. `seeds` are (N, 2) points on it."""
     occupied = grid.occupied
     seeds = seeds[grid.values_at(seeds) >= 0]
     columns, rows = np.rint(grid.to_cells(seeds)).astype(int).T

@@ -135,11 +135,12 @@ def _restore_faded_walls(keys: Section, grey: Pixels, cells: NDArray[np.int8]) -
     faded = (cells == UNKNOWN) & (grey <= SAVED_UNKNOWN_GREY - FADED_CONTRAST)
     if np.count_nonzero(faded) < needed:
         return ()
+    thin = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8)) >= FADED_CONTRAST
     # Some savers paint unknown space a darker grey, whose slivers are no walls.
-    greys = np.bincount(grey[faded])
-    if greys.max() > greys.sum() / 2:
-        faded &= grey <= int(greys.argmax()) - FADED_CONTRAST
-    faded &= cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8)) >= FADED_CONTRAST
+    expanses = np.bincount(grey[faded & ~thin], minlength=1)
+    if expanses.max() >= MIN_FADED_CELLS:
+        faded &= grey <= max(0, int(expanses.argmax()) - FADED_CONTRAST)
+    faded &= thin
     if np.count_nonzero(faded) < needed:
         return ()
     cells[faded] = OCCUPIED

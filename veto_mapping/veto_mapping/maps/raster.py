@@ -34,7 +34,7 @@ def grown(mask: Mask, radius: float) -> Mask:
 
 
 def regions(mask: Mask, diagonal: bool = False) -> tuple[Labels, Labels]:
-    """Labels from 1 for the connected parts of `mask`, and the cell count of each; label 0 has 0."""
+    """Labels from 1 for the connected parts of `mask`, and the area of each; label 0 has 0."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(
         as_image(mask), connectivity=8 if diagonal else 4
     )

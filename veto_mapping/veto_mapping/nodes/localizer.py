@@ -91,7 +91,7 @@ class Localizer(VetoNode):
                 continue
             tracker = robot.tracker
             tracker.move(odom, message.odom_epoch)
-            if self._surfaces and newest.get(name) is message:
+            if self._surfaces and message.lasers and newest[name] is message:
                 tracker.see(self._surfaces, [fan_from(laser) for laser in message.lasers])
                 robot.scanned_at = now
             elif now - robot.scanned_at > SCAN_OVERDUE_S:
