@@ -135,6 +135,12 @@ def test_maps_with_nothing_in_them():
         level_of(Grid(np.full((4, 4), -1, np.int8), 0.05, Pose()))
 
 
+def test_an_image_of_noise_is_refused():
+    cells = np.random.default_rng(0).choice(np.int8([0, 100]), (2000, 2000))
+    with pytest.raises(VetoError, match="too noisy"):
+        level_of(Grid(cells, 0.05, Pose()))
+
+
 @settings(max_examples=25)
 @given(
     st.tuples(st.integers(1, 50), st.integers(1, 50)),

@@ -90,7 +90,7 @@ def carpets(interior: Interior) -> list[Polygon]:
     found = []
     for label, window in _windows(under_walls):
         own = rooms[window] == label
-        if not CARPET_M2[0] <= own.sum() * cell**2 <= CARPET_M2[1]:
+        if not CARPET_M2[0] <= np.count_nonzero(own) * cell**2 <= CARPET_M2[1]:
             continue
         rim = raster.grown(own, 1) & ~own
         if (rim & interior.open[window]).sum() > CARPET_OPENING * rim.sum():
@@ -133,7 +133,7 @@ def lamps(interior: Interior, direction: float) -> Floats:
     lit = np.zeros(room.shape, dtype=np.uint8)
     for column, row in np.rint(points).astype(int).tolist():
         cv2.circle(lit, (column, row), round(0.85 * spacing), (1,), cv2.FILLED)
-    dark = np.argwhere(suitable & (lit == 0))
+    dark = np.column_stack(raster.cells_of(suitable & (lit == 0)))
     extra = []
     for row, column in dark[np.argsort(-room[tuple(dark.T)], kind="stable")].tolist():
         if not lit[row, column]:
@@ -144,8 +144,8 @@ def lamps(interior: Interior, direction: float) -> Floats:
 
 def _windows(labels: Labels) -> list[tuple[int, tuple[slice, slice]]]:
     """Each label, with the rectangle that holds it and a cell more."""
-    rows, columns = np.nonzero(labels)
-    owners = labels[rows, columns]
+    rows, columns = raster.cells_of(labels > 0)
+    owners = labels[rows, columns].astype(np.intp)
     count = int(labels.max()) + 1
     edges = []
     for along in (rows, columns):

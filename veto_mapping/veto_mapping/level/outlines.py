@@ -11,6 +11,7 @@ from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
 
 from veto_common.geometry import Floats
+from veto_mapping.level.mesh import edges_of
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import Mask
 
@@ -20,7 +21,8 @@ MAX_SNAP = math.radians(20)
 
 def corners_of(mask: Mask) -> Mask:
     """The corners that the cells of `mask` touch: one row and one column more than it has."""
-    padded = np.pad(mask, 1)
+    padded = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2), dtype=bool)
+    padded[1:-1, 1:-1] = mask
     return padded[1:, 1:] | padded[:-1, 1:] | padded[1:, :-1] | padded[:-1, :-1]
 
 
@@ -114,6 +116,21 @@ def _join(corners: Floats, normals: Floats, offsets: Floats, tolerance: float) -
     pairs = np.stack((np.where(merges[:, None], joint, leaving), entering), axis=1)
     points: Floats = pairs[np.column_stack((np.ones_like(merges), ~merges))]
     return points
+
+
+def far_from_outlines(cells: Mask, polygons: Sequence[Polygon], reach: float) -> Mask:
+    """Those of `cells` whose centres are over `reach` from every edge of `polygons`."""
+    edges, _ = edges_of(polygons)
+    # Drawing the edges settles most cells; only the rest are measured.
+    drawn = np.zeros(cells.shape, dtype=np.uint8)
+    fixed = np.rint((edges - 0.5) * 2**raster.SUBCELL_BITS).astype(np.int32)
+    cv2.polylines(drawn, list(fixed), False, (1,), 1, cv2.LINE_8, raster.SUBCELL_BITS)
+    far = cells & ~raster.grown(drawn > 0, max(0.0, reach - 0.85))
+    rows, columns = raster.cells_of(far)
+    centres = shapely.STRtree(np.asarray(shapely.points(np.column_stack((columns, rows)) + 0.5)))
+    near = centres.query(shapely.linestrings(edges), predicate="dwithin", distance=reach)[1]
+    far[rows[near], columns[near]] = False
+    return far
 
 
 def paint(shape: tuple[int, ...], polygons: Sequence[Polygon], scale: float = 1.0) -> Mask:

@@ -1,10 +1,12 @@
 """Keeping narrow passages as wide as the map has them."""
 
+import cv2
 import numpy as np
 import shapely
 from shapely import Polygon
 
 from veto_mapping.level import outlines
+from veto_mapping.level.mesh import edges_of
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import Grid
 
@@ -16,13 +18,16 @@ STRETCH_M = 0.4
 ARC_STEPS = 4
 
 
-def narrow_passages(grid: Grid) -> list[Polygon]:
-    """In cells, the floor that a 60 cm disc sweeps where it only just fits between obstacles."""
+def narrowed_passages(grid: Grid, solids: list[Polygon], slack: float) -> list[Polygon]:
+    """In cells, the floor that a 60 cm disc sweeps where it only just fits between the map's
+    obstacles, and `solids` take more than `slack` of it."""
     cell = grid.resolution
     radius = PASSAGE_M / 2 / cell
     room = raster.distance_to(outlines.corners_of(grid.occupied))
     tight = (room >= radius - 0.75) & (room <= radius + AT_RISK_M / cell)
-    rows, columns = np.nonzero(tight & outlines.corners_of(grid.free))
+    probe = max(1, round(PROBE_M / cell))
+    on_ridge = room - cv2.blur(room, (2 * probe + 1, 2 * probe + 1)) > 0.2 * probe
+    rows, columns = raster.cells_of(tight & on_ridge & outlines.corners_of(grid.free))
     here = room[rows, columns]
 
     # Room falls away on both sides only between facing obstacles; in a corner it does not.
@@ -47,17 +52,18 @@ def narrow_passages(grid: Grid) -> list[Polygon]:
     order = np.argsort(stretches, kind="stable")
     points = np.column_stack((columns, rows))[order].astype(float)
     hulls = shapely.convex_hull(shapely.multipoints(points, indices=stretches[order]))
+    edges = shapely.STRtree(np.asarray(shapely.linestrings(edges_of(solids)[0])))
+    hulls = hulls[np.unique(edges.query(hulls, predicate="dwithin", distance=radius - slack)[0])]
     reach = radius / np.cos(np.pi / 4 / ARC_STEPS)
     return list(shapely.buffer(hulls, reach, quad_segs=ARC_STEPS))
 
 
 def keep_open(solids: list[Polygon], passages: list[Polygon], slack: float) -> list[Polygon]:
-    """`solids`, cut back wherever they reach more than `slack` into a passage."""
+    """`solids`, cut back out of `passages` to within `slack`."""
     if not solids or not passages:
         return solids
     cutters = np.array(passages)
-    cores = shapely.buffer(cutters, -slack, join_style="mitre")
-    solid_of, cutter_of = shapely.STRtree(cores).query(solids, predicate="intersects")
+    solid_of, cutter_of = shapely.STRtree(cutters).query(solids, predicate="intersects")
     result = np.array(solids)
     for index in np.unique(solid_of):
         cut = result[index].difference(shapely.union_all(cutters[cutter_of[solid_of == index]]))

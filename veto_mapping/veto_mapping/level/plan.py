@@ -7,19 +7,19 @@ from functools import partial
 import cv2
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 from shapely import Polygon
 
+from veto_common.errors import VetoError
 from veto_common.geometry import Floats
 from veto_mapping.level import outlines
-from veto_mapping.level.mesh import edges_of
-from veto_mapping.level.passages import keep_open, narrow_passages
+from veto_mapping.level.passages import keep_open, narrowed_passages
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import UNKNOWN, Grid, Mask
 
 FINEST_CELL_M = 0.025
 COARSEST_CELL_M = 0.05
 MAX_WORKING_CELLS = 16_000_000
+MAX_CORNERS = 400_000
 MARGIN_M = 1.0
 
 CRACK_M = 0.05
@@ -71,6 +71,7 @@ class Plan:
 
 
 def draw_plan(source: Grid) -> Plan:
+    _refuse_noise(source)
     grid = _working_grid(source)
     cell = grid.resolution
     occupied, unknown = grid.occupied, grid.cells == UNKNOWN
@@ -92,14 +93,25 @@ def draw_plan(source: Grid) -> Plan:
     obstacles = outlines.trace(clutter, tidy)
     obstacles += outlines.trace(_missed(grid, wall_shapes + obstacles), tidy)
 
-    passages = narrow_passages(grid) + _cavities(grid, wall_shapes + obstacles)
-    slack = SLACK_M / cell
+    solids, slack = wall_shapes + obstacles, SLACK_M / cell
+    passages = narrowed_passages(grid, solids, slack) + _cavities(grid, solids)
     return Plan(
         grid,
         direction,
         keep_open(wall_shapes, passages, slack),
         keep_open(obstacles, passages, slack),
     )
+
+
+def _refuse_noise(grid: Grid) -> None:
+    occupied = grid.occupied
+    # Each separate piece, and each hole in one, has a corner like this.
+    corners = (occupied[1:, 1:] != occupied[:-1, 1:]) & (occupied[1:, 1:] != occupied[1:, :-1])
+    if np.count_nonzero(corners) > MAX_CORNERS:
+        raise VetoError(
+            f"the map is too noisy for a level: its obstacles have over {MAX_CORNERS:,} corners; "
+            "check that the image is a map, and its negate and occupied_thresh."
+        )
 
 
 def _working_grid(source: Grid) -> Grid:
@@ -149,7 +161,7 @@ def _wall_cells(body: Mask, unknown: Mask, cell: float) -> Mask:
     backing = raster.grown(body, BACKING_M / cell) & unknown
     labels, areas = raster.regions(body | backing, diagonal=True)
     backed = np.bincount(labels[backing & unexplored], minlength=len(areas)) > 0
-    rows, columns = np.nonzero(body)
+    rows, columns = raster.cells_of(body)
     if not len(rows):
         return body
     owners = labels[rows, columns]
@@ -173,14 +185,16 @@ def _wall_cells(body: Mask, unknown: Mask, cell: float) -> Mask:
 
 def _leaning_clutter(walls: Mask, outermost: Mask, cell: float) -> Mask:
     """What touches a wall on one side and is too crooked to be one: a chair or a box against it."""
-    image = raster.as_image(_widened(walls, 1))
-    reach = round(STRAIGHT_RUN_M / 2 / cell)
-    straight = np.zeros_like(walls)
+    # Every other cell is enough to find runs this long, for an eighth of the work.
+    image = raster.as_image(raster.grown(walls, 2)[::2, ::2])
+    reach = round(STRAIGHT_RUN_M / 4 / cell)
+    straight = np.zeros(image.shape, dtype=bool)
     for angle in np.arange(RUN_ANGLES) * math.pi / RUN_ANGLES:
         line = np.zeros((2 * reach + 1, 2 * reach + 1), dtype=np.uint8)
         x, y = np.rint(np.outer((math.cos(angle), math.sin(angle)), range(-reach, reach + 1)))
         line[reach + y.astype(int), reach + x.astype(int)] = 1
         straight |= cv2.morphologyEx(image, cv2.MORPH_OPEN, line) > 0
+    straight = straight.repeat(2, axis=0).repeat(2, axis=1)[: walls.shape[0], : walls.shape[1]]
     sure = walls & (_widened(straight, 1) | outermost)
     pieces, areas = raster.regions(walls & ~sure, diagonal=True)
     contacts, _ = raster.regions(_widened(sure, 1) & (pieces > 0), diagonal=True)
@@ -224,29 +238,15 @@ def _obstacle_outline(ring: Floats, cell: float, direction: float) -> Floats:
 
 def _missed(grid: Grid, shapes: list[Polygon]) -> Mask:
     """The occupied cells that straightening left out in the open."""
-    missed = grid.occupied & ~outlines.paint(grid.cells.shape, shapes)
-    rows, columns = np.nonzero(missed)
-    missed[rows, columns] = ~_near_outline(rows, columns, shapes, COVER_M / grid.resolution)
-    return missed
+    uncovered = grid.occupied & ~outlines.paint(grid.cells.shape, shapes)
+    return outlines.far_from_outlines(uncovered, shapes, COVER_M / grid.resolution)
 
 
 def _cavities(grid: Grid, shapes: list[Polygon]) -> list[Polygon]:
     """Free slits to open again, where filling them has buried too many surfaces of the map."""
     free = grid.free
-    rows, columns = np.nonzero(grid.occupied & _widened(free, 1))
-    deep = ~_near_outline(rows, columns, shapes, COVER_M / grid.resolution)
-    if deep.sum() <= MAX_BURIED_SHARE * len(deep):
+    surface = grid.occupied & _widened(free, 1)
+    buried = outlines.far_from_outlines(surface, shapes, COVER_M / grid.resolution)
+    if np.count_nonzero(buried) <= MAX_BURIED_SHARE * np.count_nonzero(surface):
         return []
-    buried = np.zeros_like(free)
-    buried[rows[deep], columns[deep]] = True
     return outlines.trace(free & _widened(buried, 1), partial(outlines.simplify, tolerance=0.6))
-
-
-def _near_outline(
-    rows: NDArray[np.intp], columns: NDArray[np.intp], shapes: list[Polygon], reach: float
-) -> Mask:
-    edges = shapely.linestrings(edges_of(shapes)[0])
-    centres = np.asarray(shapely.points(np.column_stack((columns, rows)) + 0.5))
-    near = np.zeros(len(rows), dtype=bool)
-    near[shapely.STRtree(centres).query(edges, predicate="dwithin", distance=reach)[1]] = True
-    return near

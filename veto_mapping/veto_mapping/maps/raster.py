@@ -17,6 +17,12 @@ def as_image(mask: Mask) -> NDArray[np.uint8]:
     return np.ascontiguousarray(mask).view(np.uint8)
 
 
+def cells_of(mask: Mask) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Rows and columns as np.nonzero gives them, several times sooner."""
+    rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
+    return rows, columns
+
+
 def distance_to(mask: Mask) -> Field:
     """From each cell's centre to the nearest centre in `mask`."""
     distances = cv2.distanceTransform(as_image(~mask), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
