@@ -57,7 +57,10 @@ export class FollowView implements View {
 
     direction(yaw + Math.PI, this.pitch, boom);
     camera.position.copy(this.pivot).addScaledVector(boom, this.length);
-    direction(yaw, 0, target).multiplyScalar(this.length * 0.22);
+    // A low camera looks past the robot; a steep one looks at its base, to keep all of it in view.
+    const steepness = Math.sin(this.pitch) ** 2;
+    direction(yaw, 0, target).multiplyScalar(this.length * 0.24 * (1 - steepness));
+    target.z = -this.pivot.z * 0.6 * steepness;
     camera.lookAt(target.add(this.pivot));
   }
 

@@ -14,6 +14,7 @@ export class OverheadView implements View {
   private readonly centre = new Vector3();
   private robot: TrackedRobot | undefined;
   private tracking = false;
+  private panned = false;
   private distance = 30;
   private farthest = 100;
   /** Metres of floor in the screen's height. */
@@ -27,15 +28,19 @@ export class OverheadView implements View {
     this.farthest = this.distance * 2;
     this.robot = robot;
     this.tracking = false;
+    this.panned = false;
   }
 
   drag(dx: number, dy: number): void {
     this.centre.x -= dx * this.span;
     this.centre.y += (dy * this.span) / Math.sin(PITCH);
+    this.panned = true;
     this.tracking = false;
   }
 
   zoom(factor: number): void {
+    // Until the person picks a spot, closing in means closing in on the robot.
+    this.tracking ||= factor < 1 && !this.panned;
     this.distance = clamp(this.distance * factor, NEAREST_M, this.farthest);
   }
 
