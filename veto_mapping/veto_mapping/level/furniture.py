@@ -9,7 +9,7 @@ import numpy as np
 from veto_common.geometry import Floats, Pose
 from veto_mapping.level import textures
 from veto_mapping.level.mesh import Mesh, at_height, colour, upright
-from veto_mapping.level.surfaces import WALL_TOP
+from veto_mapping.level.surfaces import DOOR_M
 from veto_mapping.maps.building import Fixture
 
 Span = tuple[float, float]
@@ -19,7 +19,6 @@ IVORY, STEEL, GRAPHITE = 0xF2F1EC, 0xB4BAC0, 0x3A3F46
 FABRICS = (0x2F7F8C, 0xD9863B, 0x46608F)
 LEAVES = (0x3F8440, 0x57A04C, 0x2F6E3C)
 BOOKS = (0xA8443C, 0x35618E, 0xD9B24C, 0x47805C, 0xE4DED0, 0x4A4458)
-DOOR_M = 2.1
 SHADED_BELOW_M = 0.7
 MAX_REPEATS = 12
 
@@ -239,8 +238,6 @@ def _rug(m: _Model) -> None:
 
 
 def _door(m: _Model) -> None:
-    m.box(m.x(-0.014), m.y(-0.01), (DOOR_M, textures.CEILING_M - 0.01), 0xF4F0E7)
-    m.box(m.x(-0.016), m.y(-0.01), (textures.CEILING_M - 0.01, textures.CEILING_M), WALL_TOP)
     m.box(m.x(-0.035), m.y(-0.085), (DOOR_M - 0.03, DOOR_M + 0.075), OAK)
     for y in m.y(-0.025):
         m.box(m.x(-0.033), _about(y, 0.115), (0, DOOR_M - 0.03), OAK)

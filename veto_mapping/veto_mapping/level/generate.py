@@ -42,6 +42,7 @@ def generate_level(building: BuildingMap) -> Level:
     standing = [Polygon(item.corners) for item in building.fixtures if item.kind in SOLID_FIXTURES]
     low_light, high_light = lighting.bake(plan, standing, lamps)
     hard, soft = surfaces.floors(outline, interior.carpets(inside), direction)
+    doors = [item for item in building.fixtures if item.kind == "door"]
     furniture = furnish(building.fixtures)
     clutter = surfaces.obstacles(plan.in_map(plan.obstacles))
 
@@ -54,7 +55,7 @@ def generate_level(building: BuildingMap) -> Level:
     meshes = (
         ("floor", stone, hard),
         ("floor", Material("carpet", textures.carpet(), low_light), soft),
-        ("walls", plaster, surfaces.walls(walls)),
+        ("walls", plaster, surfaces.walls(walls, doors)),
         ("trim", Material("trim", grain, high_light), furniture.trim),
         ("obstacles", Material("clutter", grain, high_light), clutter),
         ("furniture", Material("furniture", grain, high_light), furniture.solids),

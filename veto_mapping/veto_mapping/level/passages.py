@@ -51,7 +51,7 @@ def narrowed_passages(grid: Grid, solids: list[Polygon], slack: float) -> list[P
     stretches = np.unique(tiles[:, 0] * room.shape[1] + tiles[:, 1], return_inverse=True)[1]
     order = np.argsort(stretches, kind="stable")
     points = np.column_stack((columns, rows))[order].astype(float)
-    hulls = shapely.convex_hull(shapely.multipoints(points, indices=stretches[order]))
+    hulls = np.asarray(shapely.convex_hull(shapely.multipoints(points, indices=stretches[order])))
     edges = shapely.STRtree(np.asarray(shapely.linestrings(edges_of(solids)[0])))
     hulls = hulls[np.unique(edges.query(hulls, predicate="dwithin", distance=radius - slack)[0])]
     reach = radius / np.cos(np.pi / 4 / ARC_STEPS)

@@ -1,5 +1,7 @@
 """The meshes of the building itself, from polygons in the map."""
 
+from dataclasses import replace
+
 import numpy as np
 import shapely
 from shapely import Polygon
@@ -8,12 +10,15 @@ from veto_common.geometry import Floats, Pose
 from veto_mapping.level.mesh import Mesh, at_height, colour, edges_of, triangulate, upright
 from veto_mapping.level.outlines import polygons_in
 from veto_mapping.level.textures import CEILING_M, TILE_M
+from veto_mapping.maps.building import Fixture
 
 WALL_TOP = 0x4A525C
 CARPETS = (0x6F8CA0, 0x8A9A80, 0xB09478, 0x7C82A0)
 CLUTTER = (0xC2A57E, 0xA8B2BA, 0xB79468, 0x8FA3B0)
 OBSTACLE_M = (0.4, 0.8)
 """The heights of a speck and of anything from a square metre up."""
+DOOR_M = 2.1
+LINTEL_OVERLAP_M = 0.03
 LAMP_M = 0.56
 LAMP_DROP_M = 0.03
 
@@ -47,12 +52,19 @@ def ceiling(outline: list[Polygon], direction: float) -> Mesh:
     return mesh
 
 
-def walls(polygons: list[Polygon]) -> Mesh:
+def walls(polygons: list[Polygon], doors: list[Fixture]) -> Mesh:
+    """Walls to the ceiling, and the piece of wall above each door."""
     mesh = Mesh()
-    edges, _ = edges_of(polygons)
-    faces = upright(edges, 0.0, CEILING_M)
-    mesh.add(faces, uv=np.dstack((_along(edges) / TILE_M, faces[..., 2] / CEILING_M)))
-    mesh.add(at_height(triangulate(polygons)[0], CEILING_M), colour(WALL_TOP), uv=0.6)
+    more = LINTEL_OVERLAP_M
+    lintels = [
+        Polygon(replace(door, depth=door.depth + more, width=door.width + 4 * more).corners)
+        for door in doors
+    ]
+    for shapes, bottom in ((polygons, 0.0), (lintels, DOOR_M)):
+        edges, _ = edges_of(shapes)
+        faces = upright(edges, bottom, CEILING_M)
+        mesh.add(faces, uv=np.dstack((_along(edges) / TILE_M, faces[..., 2] / CEILING_M)))
+        mesh.add(at_height(triangulate(shapes)[0], CEILING_M), colour(WALL_TOP), uv=0.6)
     return mesh
 
 

@@ -81,7 +81,7 @@ def ceiling_tiles() -> Texture:
 
 def grain() -> Texture:
     """Faint streaks that pass for wood or for cloth."""
-    return _texture(240 * (1 + 0.018 * _noise(256, 40, 1.5, 11) + 0.008 * _noise(256, 1, 1, 12)))
+    return _texture(240 * (1 + 0.012 * _noise(256, 40, 1.5, 11) + 0.008 * _noise(256, 1, 1, 12)))
 
 
 def panels() -> Texture:
