@@ -42,6 +42,7 @@ def generate_level(building: BuildingMap) -> Level:
     standing = [Polygon(item.corners) for item in building.fixtures if item.kind in SOLID_FIXTURES]
     low_light, high_light = lighting.bake(plan, standing, lamps)
     hard, soft = surfaces.floors(outline, interior.carpets(inside), direction)
+    doors = [item for item in building.fixtures if item.kind == "door"]
     furniture = furnish(building.fixtures)
     clutter = surfaces.obstacles(plan.in_map(plan.obstacles))
 
@@ -49,12 +50,12 @@ def generate_level(building: BuildingMap) -> Level:
     stone = Material("stone", textures.stone_tiles(), low_light)
     plaster = Material("plaster", textures.painted_wall(), high_light)
     # Light from above never reaches a ceiling, so it glows with what the floor throws back.
-    tiles = Material("ceiling", textures.ceiling_tiles(), high_light, glow=(0.26, 0.25, 0.23))
+    tiles = Material("ceiling", textures.ceiling_tiles(), high_light, glow=(0.1, 0.1, 0.1))
     panels = Material("panels", textures.panels(), brightness=0.1, glow=(0.9, 0.9, 0.9))
     meshes = (
         ("floor", stone, hard),
         ("floor", Material("carpet", textures.carpet(), low_light), soft),
-        ("walls", plaster, surfaces.walls(walls)),
+        ("walls", plaster, surfaces.walls(walls, doors)),
         ("trim", Material("trim", grain, high_light), furniture.trim),
         ("obstacles", Material("clutter", grain, high_light), clutter),
         ("furniture", Material("furniture", grain, high_light), furniture.solids),

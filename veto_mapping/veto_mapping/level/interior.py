@@ -27,6 +27,9 @@ LAMP_SPACING_M = 2.6
 LAMP_ROOM_M = 0.5
 MAX_LAMPS = 4000
 CARPET_M2 = (5.0, 45.0)
+CARPET_SQUARENESS = 0.8
+CORRIDOR_SHAPE = 22.0
+"""Perimeter squared over area of a rectangle a little over three times as long as wide."""
 CARPET_OPENING = 0.16
 """A carpeted room has at most this share of its outline open to other rooms."""
 
@@ -87,7 +90,7 @@ def carpets(interior: Interior) -> list[Polygon]:
     found = []
     for label, window in _windows(under_walls):
         own = rooms[window] == label
-        if not CARPET_M2[0] <= own.sum() * cell**2 <= CARPET_M2[1]:
+        if not CARPET_M2[0] <= np.count_nonzero(own) * cell**2 <= CARPET_M2[1]:
             continue
         rim = raster.grown(own, 1) & ~own
         if (rim & interior.open[window]).sum() > CARPET_OPENING * rim.sum():
@@ -96,6 +99,10 @@ def carpets(interior: Interior) -> list[Polygon]:
             under_walls[window] == label, partial(outlines.simplify, tolerance=1)
         )
         room = Polygon(max(shapes, key=lambda shape: shape.area).exterior)
+        # The carpet of a ragged room or of a corridor would end in mid-floor.
+        box = room.minimum_rotated_rectangle
+        if room.area < CARPET_SQUARENESS * box.area or box.length**2 > CORRIDOR_SHAPE * box.area:
+            continue
         corner = (window[1].start, window[0].start)
         found.append(Polygon(interior.to_map(shapely.get_coordinates(room) + corner)))
     return found
@@ -126,7 +133,7 @@ def lamps(interior: Interior, direction: float) -> Floats:
     lit = np.zeros(room.shape, dtype=np.uint8)
     for column, row in np.rint(points).astype(int).tolist():
         cv2.circle(lit, (column, row), round(0.85 * spacing), (1,), cv2.FILLED)
-    dark = np.argwhere(suitable & (lit == 0))
+    dark = np.column_stack(raster.cells_of(suitable & (lit == 0)))
     extra = []
     for row, column in dark[np.argsort(-room[tuple(dark.T)], kind="stable")].tolist():
         if not lit[row, column]:
@@ -137,8 +144,8 @@ def lamps(interior: Interior, direction: float) -> Floats:
 
 def _windows(labels: Labels) -> list[tuple[int, tuple[slice, slice]]]:
     """Each label, with the rectangle that holds it and a cell more."""
-    rows, columns = np.nonzero(labels)
-    owners = labels[rows, columns]
+    rows, columns = raster.cells_of(labels > 0)
+    owners = labels[rows, columns].astype(np.intp)
     count = int(labels.max()) + 1
     edges = []
     for along in (rows, columns):

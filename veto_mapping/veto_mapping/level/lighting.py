@@ -15,8 +15,8 @@ from veto_mapping.maps.raster import Field
 
 MAX_PIXELS = 1_200_000
 MAX_SIDE = 4096
-POOL_M = 0.8
-UNLIT = 0.62
+POOL_M = 0.72
+UNLIT = 0.52
 WALL_PROBE_M = 0.3
 """A wall takes the light of the floor plan this far in front of it."""
 
@@ -46,7 +46,7 @@ def bake(plan: Plan, furniture: list[Polygon], lamps: Floats) -> tuple[LightMap,
 
     def project(positions: Floats, normals: Floats) -> Floats:
         probes = positions[:, :2] + WALL_PROBE_M * normals[:, :2]
-        return (grid.to_cells(probes) + 0.5) * scale / shape[::-1]
+        return np.asarray((grid.to_cells(probes) + 0.5) * scale / shape[::-1])
 
     def light_map(image: Field) -> LightMap:
         # The edge pixels also light whatever floor lies beyond the plan.

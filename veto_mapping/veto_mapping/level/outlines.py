@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 from shapely import Polygon
 from shapely.geometry.base import BaseGeometry
 
 from veto_common.geometry import Floats
+from veto_mapping.level.mesh import edges_of
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import Mask
 
@@ -19,7 +21,8 @@ MAX_SNAP = math.radians(20)
 
 def corners_of(mask: Mask) -> Mask:
     """The corners that the cells of `mask` touch: one row and one column more than it has."""
-    padded = np.pad(mask, 1)
+    padded = np.zeros((mask.shape[0] + 2, mask.shape[1] + 2), dtype=bool)
+    padded[1:-1, 1:-1] = mask
     return padded[1:, 1:] | padded[:-1, 1:] | padded[1:, :-1] | padded[:-1, :-1]
 
 
@@ -69,9 +72,10 @@ def main_direction(mask: Mask, blur: float) -> float:
     return float(mean) / 4
 
 
-def straighten(ring: Floats, tolerance: float, direction: float) -> Floats:
-    """Fit a line to each run of a dense ring, square to `direction` where the run allows it."""
-    breaks = _breaks(ring, tolerance)
+def straighten(ring: Floats, tolerance: float, direction: float, grain: int = 0) -> Floats:
+    """Fit a line to each run of a dense ring, square to `direction` where the run allows it.
+    Steps and bumps of `grain` points end no run."""
+    breaks = _breaks(ring, tolerance, grain)
     if len(breaks) < 3:
         return np.asarray(cv2.boxPoints(cv2.minAreaRect(ring.astype(np.float32))), dtype=float)
     ring = np.roll(ring, -breaks[0], axis=0)
@@ -91,10 +95,11 @@ def straighten(ring: Floats, tolerance: float, direction: float) -> Floats:
     return _join(starts, normals, offsets, tolerance)
 
 
-def _breaks(ring: Floats, tolerance: float) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
-    keys = ring[:, 0] + 1j * ring[:, 1]
-    kept = simplify(ring, tolerance)
-    return np.flatnonzero(np.isin(keys, kept[:, 0] + 1j * kept[:, 1]))
+def _breaks(ring: Floats, tolerance: float, grain: int) -> NDArray[np.intp]:
+    around = np.arange(len(ring)) + np.arange(-grain, grain + 1)[:, None]
+    smooth = ring[around % len(ring)].mean(axis=0).astype(np.float32)
+    kept = cv2.approxPolyDP(smooth, tolerance, True).reshape(-1, 2)
+    return np.flatnonzero(np.isin(smooth.view(np.complex64), kept.view(np.complex64)))
 
 
 def _join(corners: Floats, normals: Floats, offsets: Floats, tolerance: float) -> Floats:
@@ -111,6 +116,21 @@ def _join(corners: Floats, normals: Floats, offsets: Floats, tolerance: float) -
     pairs = np.stack((np.where(merges[:, None], joint, leaving), entering), axis=1)
     points: Floats = pairs[np.column_stack((np.ones_like(merges), ~merges))]
     return points
+
+
+def far_from_outlines(cells: Mask, polygons: Sequence[Polygon], reach: float) -> Mask:
+    """Those of `cells` whose centres are over `reach` from every edge of `polygons`."""
+    edges, _ = edges_of(polygons)
+    # Drawing the edges settles most cells; only the rest are measured.
+    drawn = np.zeros(cells.shape, dtype=np.uint8)
+    fixed = np.rint((edges - 0.5) * 2**raster.SUBCELL_BITS).astype(np.int32)
+    cv2.polylines(drawn, list(fixed), False, (1,), 1, cv2.LINE_8, raster.SUBCELL_BITS)
+    far = cells & ~raster.grown(drawn > 0, max(0.0, reach - 0.85))
+    rows, columns = raster.cells_of(far)
+    centres = shapely.STRtree(np.asarray(shapely.points(np.column_stack((columns, rows)) + 0.5)))
+    near = centres.query(shapely.linestrings(edges), predicate="dwithin", distance=reach)[1]
+    far[rows[near], columns[near]] = False
+    return far
 
 
 def paint(shape: tuple[int, ...], polygons: Sequence[Polygon], scale: float = 1.0) -> Mask:

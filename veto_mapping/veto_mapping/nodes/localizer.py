@@ -67,14 +67,14 @@ class Localizer(VetoNode):
                 raise VetoError("it has no occupied cell.")
         except VetoError as error:
             self._map_problem = f"/map cannot be used: {error}"
-            self.get_logger().warning(self._map_problem)
+            self.log.warning(self._map_problem)
             return
         self._surfaces = SurfaceMap(grid)
 
     def _on_initial_pose(self, name: str, message: Any) -> None:
         pose = pose_from(message.pose.pose)
         if message.header.frame_id.lstrip("/") not in ("", MAP_FRAME) or not _is_sane(pose):
-            self.get_logger().warning(f"{name}: initialpose must be a finite pose in frame 'map'.")
+            self.log.warning(f"{name}: initialpose must be a finite pose in frame 'map'.")
             return
         self._robots[name].tracker.reset(pose)
 
@@ -96,7 +96,7 @@ class Localizer(VetoNode):
                 continue
             tracker = robot.tracker
             tracker.move(odom, message.odom_epoch)
-            if self._surfaces and newest.get(name) is message:
+            if self._surfaces and message.lasers and newest[name] is message:
                 tracker.see(self._surfaces, [fan_from(laser) for laser in message.lasers])
                 robot.scanned_at = now
             elif now - robot.scanned_at > SCAN_OVERDUE_S:
@@ -128,7 +128,7 @@ class Localizer(VetoNode):
             self._robots[name] = _Robot(tracker, self.publisher(topics.LOCALIZATION.of(name)))
             self.subscribe(topics.INITIAL_POSE.of(name), partial(self._on_initial_pose, name))
             return self._robots[name]
-        self.get_logger().warning(f"ignoring {name[:40]!r}: {problem}.", throttle_duration_sec=10)
+        self.log.warning(f"ignoring {name[:40]!r}: {problem}.", throttle_duration_sec=10)
         return None
 
 

@@ -25,7 +25,7 @@ class MapServer(VetoNode):
         if lab := self.setting("lab", "", "A lab file whose zones and goals are added to the map"):
             building = annotate_from_lab(building, Path(lab))
         for warning in building.warnings:
-            self.get_logger().warning(warning)
+            self.log.warning(warning)
         # Robots can be localised while the level is being generated.
         self.publisher(topics.MAP).publish(grid_message(self.stamp(), building.grid))
         world = msg.World(
