@@ -90,6 +90,7 @@ def _processes(lab: Lab, port: int, folder: Path, open_browser: bool) -> tuple[P
         ),
         *[Process("veto_sim", "simulator", parameters=simulator)] * bool(simulated),
         Process("veto_mapping", "localizer"),
+        Process("veto_mapping", "planner"),
         *(_robit(robot, firmware.get(robot.name), folder) for robot in lab.robots),
         Process("veto_server", "relay", parameters=proximity),
         Process("veto_teleop_vr", "viewer", parameters=viewer),

@@ -17,6 +17,7 @@ from veto_robit.model import load_model
 from veto_robit.robit import PERIOD_S, Robit
 from veto_robit.ros.accessories import Accessories
 from veto_robit.ros.goals import Goals
+from veto_robit.ros.planner_client import PlannerClient
 from veto_robit.ros.sensor_topics import SensorTopics
 from veto_robit.ros.telemetry import TelemetryTopic
 from veto_robit.safety.deadman import OperatorCommand
@@ -38,9 +39,10 @@ class RobitNode(VetoNode):
         if len(start) != len(Pose._fields):
             raise VetoError("parameter start must be [x, y, yaw].")
         stop_file = self.setting("stop_file", "", "Keeps the stop latched across restarts")
+        settings = self._safety_settings()
         self._robit = Robit(
             self._create_driver(),
-            self._safety_settings(),
+            settings,
             Pose(*map(float, start)),
             time.monotonic(),
             StopLatch(Path(stop_file) if stop_file else None),
@@ -49,6 +51,8 @@ class RobitNode(VetoNode):
         self._telemetry = TelemetryTopic(self, self._robit)
         self._accessories = Accessories(self, self._robit.driver)
         self._goals = Goals(self, self._robit)
+        self._navigator = PlannerClient(self, self._robit.driver.model, settings.margin).navigator
+        self._robit.mission.navigation = self._navigator
         self._robit.gate.guard.awaits_zones = self.setting(
             "await_zones", False, "Hold the robot until /veto/world has given the zones"
         )
@@ -135,6 +139,7 @@ class RobitNode(VetoNode):
         guard = self._robit.gate.guard
         guard.zones.replace(map(convert.zone_from, world.zones))
         guard.awaits_zones = False
+        self._navigator.set_zones(map(convert.zone_from, world.zones))
         self._goals.places = list(map(convert.place_from, world.places))
 
     def _on_cmd_vel(self, twist: Any) -> None:

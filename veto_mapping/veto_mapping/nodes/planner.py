@@ -1,0 +1,74 @@
+"""Plans paths through /map for every robot."""
+
+import time
+from typing import Any
+
+from veto_common.errors import VetoError
+from veto_common.health import Health, Level
+from veto_common.places import Zone
+from veto_common.ros import topics
+from veto_common.ros.convert import float_array, rows_from, zone_from
+from veto_common.ros.node import VetoNode, run_node
+from veto_mapping.maps.building import Grid
+from veto_mapping.nodes.grid_message import grid_from
+from veto_mapping.planning.planner import NoPathError, Planner
+from veto_mapping.warm_up import warm_up
+from veto_msgs.srv import PlanPath
+
+
+class PlannerNode(VetoNode):
+    def __init__(self) -> None:
+        super().__init__("planner")
+        warm_up()
+        self._grid: Grid | None = None
+        self._zones: list[Zone] = []
+        self._planner: Planner | None = None
+        self._map_problem = "waiting for /map"
+        self._requests = 0
+        self._slowest_s = 0.0
+        self.subscribe(topics.WORLD, self._on_world)
+        self.subscribe(topics.MAP, self._on_map)
+
+    def health(self) -> Health:
+        values = {"requests": self._requests, "slowest, ms": round(self._slowest_s * 1000)}
+        if self._grid is None:
+            return Health(Level.WARN, self._map_problem, values)
+        return Health(Level.OK, "ready to plan", values)
+
+    def _on_world(self, world: Any) -> None:
+        self._zones, self._planner = list(map(zone_from, world.zones)), None
+
+    def _on_map(self, message: Any) -> None:
+        try:
+            grid = grid_from(message)
+            if not grid.cells.size:
+                raise VetoError("it has no cells.")
+        except VetoError as error:
+            self._map_problem = f"/map cannot be used: {error}"
+            self.log.warning(self._map_problem)
+            return
+        if self._grid is None:
+            # Offered only now, so that a goal given during start-up waits instead of failing.
+            self.create_service(PlanPath, topics.PLAN_SERVICE, self._on_request)
+        self._grid, self._planner = grid, None
+
+    def _on_request(self, request: Any, response: Any) -> Any:
+        assert self._grid is not None
+        began = time.monotonic()
+        # Built on demand, since a map that is still being made changes often.
+        self._planner = self._planner or Planner(self._grid, self._zones)
+        obstacles = rows_from(request.obstacles, 2)
+        try:
+            path = self._planner.plan(
+                request.start, request.goal, request.half_width, request.radius, obstacles
+            )
+            response.waypoints = float_array(path)
+        except NoPathError as error:
+            response.reason = str(error)
+        self._requests += 1
+        self._slowest_s = max(self._slowest_s, time.monotonic() - began)
+        return response
+
+
+def main() -> int:
+    return run_node(PlannerNode)

@@ -1,0 +1,104 @@
+"""Plans a smooth path through a map, or says why there is none."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veto_common.errors import VetoError
+from veto_common.geometry import Floats
+from veto_common.places import Zone
+from veto_mapping.maps.building import Grid
+from veto_mapping.maps.raster import Field
+from veto_mapping.planning.reasons import misplaced
+from veto_mapping.planning.search import Needs, add_obstacles, search
+from veto_mapping.planning.smoothing import relax, resampled
+from veto_mapping.planning.terrain import Terrain
+
+SPACING_M = 0.1
+LEAST_GAP_M = 0.049
+"""A door with 0.1 m to spare leaves this at its best node, on cells as coarse as 0.1 m."""
+EASY_GAP_M = 0.1
+TURNING_GAP_M = 0.11
+AMPLE_GAP_M = 0.5
+LARGEST_ROBOT_M = 10.0
+NO_OBSTACLES: Floats = np.empty((0, 2))
+
+
+class NoPathError(VetoError):
+    """Its text is a sentence for the operator."""
+
+
+class Planner:
+    def __init__(self, grid: Grid, zones: Sequence[Zone] = ()) -> None:
+        self._grid = grid
+        self.terrain = Terrain(grid, zones)
+
+    def plan(
+        self,
+        start: Sequence[float],
+        goal: Sequence[float],
+        half_width: float,
+        radius: float,
+        obstacles: Floats = NO_OBSTACLES,
+    ) -> Floats:
+        """(N, 2) points SPACING_M apart, from the x and y of `start` to those of `goal`."""
+        ends = np.array([(start[0], start[1]), (goal[0], goal[1])], dtype=np.float64)
+        if not np.isfinite(ends).all():
+            raise NoPathError("The start or the goal is not a number.")
+        if not (0 < half_width < LARGEST_ROBOT_M and 0 <= radius < LARGEST_ROBOT_M):
+            raise NoPathError(f"The robot's size must be between 0 and {LARGEST_ROBOT_M:g} m.")
+        terrain, needs = self.terrain, needs_of(half_width, radius)
+        nodes = terrain.to_nodes(ends)
+        last = self._node_near(nodes[1], terrain.room, needs.least)
+        if last is None:
+            raise NoPathError(misplaced("The goal", ends[1], self._grid, terrain))
+        first = self._node_near(nodes[0], terrain.room, 1e-6)
+        if first is None:
+            raise NoPathError(misplaced("The robot", ends[0], self._grid, terrain))
+        room, tolls = terrain.room, np.zeros(terrain.room.shape, dtype=np.uint8)
+        if len(points := terrain.unmapped(obstacles)):
+            room = room.copy()
+            add_obstacles(room, tolls, points, nodes[0], terrain.cell, needs.ample)
+            if room.flat[last] < needs.least:
+                raise NoPathError("An obstacle stands at the goal.")
+        path = search(room, terrain.hazard_room, tolls, first, last, needs)
+        if not len(path):
+            raise NoPathError(self._why_cut_off(room, tolls, first, last, needs))
+        path = resampled(np.vstack((nodes[0], path[1:-1], nodes[1])), SPACING_M / terrain.cell)
+        relax(path, room, terrain.hazard_room, terrain.cell, needs)
+        return resampled(terrain.to_world(path), SPACING_M)
+
+    def _node_near(self, point: Floats, room: Field, least: float) -> int | None:
+        """The flat index of the roomiest corner of the cell under `point`, if it has `least`."""
+        if not self.terrain.holds(point[None])[0]:
+            return None
+        column, row = map(math.floor, point)
+        corners = room[row : row + 2, column : column + 2]
+        up, right = divmod(int(corners.argmax()), 2)
+        return (row + up) * room.shape[1] + column + right if corners.max() >= least else None
+
+    def _why_cut_off(
+        self, room: Field, tolls: NDArray[np.uint8], first: int, last: int, needs: Needs
+    ) -> str:
+        terrain = self.terrain
+
+        def leads_there(field: Field) -> bool:
+            return len(search(field, terrain.hazard_room, tolls, first, last, needs)) > 0
+
+        if room is not terrain.room and leads_there(terrain.room):
+            return "The way to the goal is blocked by obstacles."
+        if terrain.keep_outs and leads_there(terrain.floor_room):
+            return "Every way to the goal leads through a keep-out zone."
+        return "No passage to the goal is wide enough for the robot."
+
+
+def needs_of(half_width: float, radius: float) -> Needs:
+    half_width, radius = float(half_width), float(max(radius, half_width))
+    return Needs(
+        half_width + LEAST_GAP_M,
+        half_width + EASY_GAP_M,
+        radius + TURNING_GAP_M,
+        radius + AMPLE_GAP_M,
+    )

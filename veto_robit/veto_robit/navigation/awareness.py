@@ -1,0 +1,128 @@
+"""What the navigator knows of its surroundings: what is near, what moves, and what it has met."""
+
+import math
+from collections import deque
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veto_common.geometry import Floats, Pose
+from veto_common.places import KEEP_OUT, Zone
+from veto_robit.model import RobotModel
+from veto_robit.safety import zones as gate_zones
+from veto_robit.safety.outline import Outline
+from veto_robit.safety.surroundings import NO_POINTS, Obstacles
+
+NEAR_CELL = 0.03
+MEMORY_CELL = 0.06
+MEMORY_S = 90.0
+SIGHT = 2.8
+"""The gate reports all that the laser hits within this."""
+SECTORS = 85
+SECTOR = math.radians(2)
+"""Together they are the 170 degrees ahead, which any laser covers."""
+SAME_SURFACE = 0.1
+MOVED = 0.12
+MOVED_POINTS = 3
+COMPARED_LOOKS = 5
+MOVER_LINGERS_S = 1.5
+
+
+class View:
+    """How far the laser saw in each direction, at one moment."""
+
+    def __init__(self, eye: Pose, seen: Floats) -> None:
+        self._to_eye = eye.inverse()
+        sectors, ranges = self._polar(seen)
+        depth = np.full(SECTORS + 2, SIGHT)
+        np.minimum.at(depth, sectors, ranges)
+        self._depth = np.zeros(SECTORS + 2)
+        self._depth[1:-1] = np.minimum(np.minimum(depth[:-2], depth[2:]), depth[1:-1])
+
+    def saw_past(self, points: Floats, by: float) -> NDArray[np.bool_]:
+        sectors, ranges = self._polar(points)
+        depth = self._depth[sectors]
+        return np.asarray((depth > 0) & (ranges + by < depth))
+
+    def _polar(self, points: Floats) -> tuple[NDArray[np.intp], Floats]:
+        x, y = self._to_eye.apply(points).T
+        sectors = np.clip(np.arctan2(y, x) / SECTOR + SECTORS / 2 + 1, 0, SECTORS + 1)
+        return sectors.astype(np.intp), np.hypot(x, y)
+
+
+class Awareness:
+    """Everything is in the map."""
+
+    def __init__(self, model: RobotModel, margin: float) -> None:
+        self._eye = model.laser.mount.pose if model.laser else Pose()
+        self._has_laser = model.laser is not None
+        self._zone_extra = max(gate_zones.GAP - margin, 0.0)
+        self._keep_outs: list[Outline] = []
+        self._views: deque[View] = deque(maxlen=COMPARED_LOOKS)
+        self._met = np.empty((0, 3))
+        """Rows of x, y and when it was last sensed."""
+        self._mover = (math.inf, -math.inf)
+        self.near = np.empty((0, 3))
+        """What the gate brakes for: rows of x, y and the gap it keeps beyond its margin."""
+        self.sharp = self.near
+        """`near` without the sonar's wide arcs, which close doors that are open."""
+
+    @property
+    def met(self) -> Floats:
+        return self._met[:, :2]
+
+    @property
+    def mover_seen_at(self) -> float:
+        return self._mover[1]
+
+    def mover_distance(self, now: float) -> float:
+        """To the nearest thing that was just seen moving."""
+        distance, seen_at = self._mover
+        return distance if now - seen_at < MOVER_LINGERS_S else math.inf
+
+    def set_zones(self, zones: Iterable[Zone]) -> None:
+        self._keep_outs = [Outline(z) for z in zones if z.kind == KEEP_OUT and len(z.points) >= 2]
+
+    def forget(self) -> None:
+        self._met = self._met[:0]
+        self._views.clear()
+
+    def note(self, points: Floats, now: float) -> None:
+        """Remember an obstacle that no laser shows, so that no laser clears it either."""
+        self._met = np.vstack((self._met, _with_column(points, -now - 1)))
+
+    def look(self, obstacles: Obstacles, pose: Pose, now: float) -> None:
+        seen = obstacles.seen if self._has_laser or len(obstacles.seen) else obstacles.heard
+        view = View(pose.compose(self._eye), seen)
+        seen = _thinned(seen, NEAR_CELL)
+        if self._views:
+            arrived = seen[self._views[0].saw_past(seen, MOVED)]
+            if len(arrived) >= MOVED_POINTS:
+                self._mover = float(np.hypot(*(arrived - pose[:2]).T).min()), now
+        self._views.append(view)
+        met = self._met[now - np.abs(self._met[:, 2]) < MEMORY_S]
+        met = met[(met[:, 2] < 0) | ~view.saw_past(met[:, :2], -SAME_SURFACE)]
+        self._met = _thinned(np.vstack((_with_column(seen, now), met)), MEMORY_CELL)
+        solid = np.vstack((seen, obstacles.remembered))
+        edges = _with_column(self._edges(pose), self._zone_extra)
+        self.sharp = np.vstack((_with_column(solid, 0.0), edges))
+        self.near = np.vstack((self.sharp, _with_column(obstacles.heard, 0.0)))
+
+    def _edges(self, pose: Pose) -> Floats:
+        near = [zone for zone in self._keep_outs if zone.may_be_within(pose.x, pose.y, SIGHT)]
+        edges = [zone.points_near(pose.x, pose.y, SIGHT, gate_zones.SPACING) for zone in near]
+        return np.vstack((NO_POINTS, *edges))
+
+
+def _with_column(points: Floats, value: float) -> Floats:
+    rows = np.full((len(points), 3), value)
+    rows[:, :2] = points
+    return rows
+
+
+def _thinned(rows: Floats, cell: float) -> Floats:
+    """The first row in each cell."""
+    cells = np.floor(rows[:, :2] / cell)
+    _, first = np.unique(cells[:, 0] * 2**26 + cells[:, 1], return_index=True)
+    return rows[first]

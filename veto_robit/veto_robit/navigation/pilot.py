@@ -1,0 +1,117 @@
+"""The navigator's motions. Each is a generator that yields a speed a step, and returns how it
+went, so that a sequence of motions reads as one."""
+
+import math
+from collections.abc import Generator
+from typing import TypeVar
+
+from veto_common.geometry import Pose, wrap_angle
+from veto_robit.model import RobotModel
+from veto_robit.navigation import manoeuvre, steering
+from veto_robit.navigation.awareness import Awareness
+from veto_robit.navigation.base import Situation
+from veto_robit.safety.motion import STILL, Speed
+from veto_robit.safety.surroundings import Obstacles
+
+Result = TypeVar("Result")
+Motion = Generator[Speed, None, Result]
+
+LOOK_S = 0.099
+STALL_S = 1.0
+STALL_TRAVEL = 0.025
+SHUFFLE_SPEED = 0.25
+ON_SPOT = 0.012
+ON_HEADING = 0.025
+NOISE_ALLOWANCE = 0.012
+"""Kept beyond the gate's margin, so that a noisy scan does not stop a planned move."""
+
+
+class Stall:
+    """Notices that a robot which is told to move does not."""
+
+    def __init__(self, pose: Pose, now: float) -> None:
+        self._pose, self._moved_at = pose, now
+
+    def found(self, pose: Pose, now: float) -> bool:
+        turned = abs(wrap_angle(pose.yaw - self._pose.yaw))
+        if pose.distance_to(self._pose) + 0.3 * turned > STALL_TRAVEL:
+            self._pose, self._moved_at = pose, now
+        return now - self._moved_at > STALL_S
+
+
+class Pilot:
+    def __init__(self, model: RobotModel, margin: float) -> None:
+        self.footprint, self.limits = model.footprint, model.limits
+        self.gap = margin + NOISE_ALLOWANCE
+        self.awareness = Awareness(model, margin)
+        self.situation = Situation(Pose(), STILL, STILL, Obstacles, None)
+        self.now = 0.0
+        self.looked_at = -math.inf
+
+    @property
+    def pose(self) -> Pose:
+        return self.situation.pose
+
+    def update(self, situation: Situation, now: float) -> None:
+        self.situation, self.now = situation, now
+        if now - self.looked_at >= LOOK_S:
+            self.looked_at = now
+            self.awareness.look(situation.obstacles(), situation.pose, now)
+
+    def wait(self, seconds: float) -> Motion[None]:
+        until = self.now + seconds
+        while self.now < until:
+            yield STILL
+
+    def halt(self) -> Motion[None]:
+        until = self.now + 3 * STALL_S
+        while max(map(abs, self.situation.speed)) > 0.02 and self.now < until:
+            yield STILL
+
+    def face(self, yaw: float, within: float = ON_HEADING) -> Motion[bool]:
+        """Turn on the spot, whichever way round the footprint has room for."""
+        short = wrap_angle(yaw - self.pose.yaw)
+        for turn in (short, short - math.copysign(math.tau, short)):
+            if manoeuvre.can_turn(self.footprint, self.pose, turn, self.awareness.near, self.gap):
+                return (yield from self._turn(turn, within))
+        return False
+
+    def shuffle(self, judge: manoeuvre.Judge) -> Motion[bool]:
+        """Work towards what the judge wants, in short moves. False if there are none."""
+        yield from self.halt()
+        yield from self.wait(2 * LOOK_S)
+        search = manoeuvre.search(self.footprint, self.pose, self.awareness.near, self.gap, judge)
+        try:
+            while True:
+                next(search)
+                yield STILL
+        except StopIteration as finished:
+            legs: list[manoeuvre.Leg] = finished.value
+        for leg in legs:
+            turn = leg.turn + wrap_angle(leg.end.yaw - self.pose.yaw - leg.turn)
+            if not (yield from self._turn(turn, ON_HEADING) if leg.turn else self._move(leg.end)):
+                break
+        return bool(legs)
+
+    def back_off(self, distance: float) -> Motion[bool]:
+        return (yield from self._move(self.pose.compose(Pose(-distance))))
+
+    def _turn(self, turn: float, within: float) -> Motion[bool]:
+        stall, yaw = Stall(self.pose, self.now), self.pose.yaw
+        while abs(turn) > within:
+            if stall.found(self.pose, self.now):
+                return False
+            top = self.situation.top.angular
+            yield Speed(0.0, steering.approach(turn, top, self.limits.angular_decel))
+            turn, yaw = turn - wrap_angle(self.pose.yaw - yaw), self.pose.yaw
+        return True
+
+    def _move(self, end: Pose) -> Motion[bool]:
+        stall = Stall(self.pose, self.now)
+        while abs((left := end.relative_to(self.pose)).x) > ON_SPOT:
+            if stall.found(self.pose, self.now):
+                return False
+            top = min(SHUFFLE_SPEED, self.situation.top.linear)
+            speed = steering.approach(left.x, top, self.limits.linear_decel)
+            yield Speed(speed, 4 * abs(speed) * left.yaw)
+        return True
