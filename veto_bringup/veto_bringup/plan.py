@@ -82,6 +82,7 @@ def _processes(lab: Lab, port: int, folder: Path, open_browser: bool) -> tuple[P
         "state_file": str(folder / "simulator.json"),
     }
     proximity = {f"proximity.{key}": value for key, value in lab.proximity.items()}
+    relay = {"robots": [robot.name for robot in lab.robots], **proximity}
     viewer = {"host": lab.host, "port": port, "key_file": str(folder / "key")}
     announce = (str(folder / "url"), *(r.name for r in lab.robots), *["--open"] * open_browser)
     return (
@@ -92,7 +93,7 @@ def _processes(lab: Lab, port: int, folder: Path, open_browser: bool) -> tuple[P
         Process("veto_mapping", "localizer"),
         Process("veto_mapping", "planner"),
         *(_robit(robot, firmware.get(robot.name), folder) for robot in lab.robots),
-        Process("veto_server", "relay", parameters=proximity),
+        Process("veto_server", "relay", parameters=relay),
         Process("veto_teleop_vr", "viewer", parameters=viewer),
         Process("veto_bringup", "announce", arguments=announce, is_node=False),
     )

@@ -25,6 +25,7 @@ class RelayNode(VetoNode):
         super().__init__("relay")
         self._relay = Relay()
         self._updates = UpdateMaker(self)
+        self._order = self.list_setting("robots", [""], "The order in which robots are listed")
         self._infos: dict[str, Any] = {}
         self._commands: dict[str, Publisher] = {}
         self._orders: dict[str, Publisher] = {}
@@ -134,7 +135,9 @@ class RelayNode(VetoNode):
         for robot in ended_leases:
             self._commands[robot].publish(msg.DriveCommand(robot=robot))
         if roster_changed or repeat:
-            self._roster.publish(msg.Roster(robots=list(map(self._entry, sorted(self._infos)))))
+            names = dict.fromkeys([*self._order, *sorted(self._infos)])
+            entries = [self._entry(name) for name in names if name in self._infos]
+            self._roster.publish(msg.Roster(robots=entries))
 
     def _entry(self, name: str) -> Any:
         entry = self._relay.robots[name]
