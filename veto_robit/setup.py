@@ -12,6 +12,7 @@ setup(
     extras_require={"test": ["pytest"]},
     entry_points={
         "console_scripts": ["robit = veto_robit.node:main"],
+        "veto.drivers": ["ros = veto_robit.ros_driver.driver:RosDriver"],
         "veto.models": ["builtin = veto_robit.models"],
     },
 )

@@ -1,0 +1,51 @@
+"""`driver: ros`: any base with odometry, a scan and cmd_vel."""
+
+from typing import TYPE_CHECKING
+
+from veto_common.health import Health, Level
+from veto_robit.driver import Driver, DriverSetup, Motion, Reading
+from veto_robit.navigation.base import Navigation
+from veto_robit.ros_driver import wiring
+
+if TYPE_CHECKING:
+    from veto_common.ros.node import VetoNode
+    from veto_robit.robit import Robit
+    from veto_robit.ros_driver.connection import Connection
+
+
+class RosDriver(Driver):
+    OPTIONS = wiring.OPTIONS
+
+    def __init__(self, setup: DriverSetup) -> None:
+        super().__init__(setup)
+        self._wiring = wiring.read_wiring(setup.name, setup.options)
+        self._robot: Connection | None = None
+
+    def attach(self, node: "VetoNode", robit: "Robit") -> None:
+        # Imported here, so that checking a lab file needs no ROS.
+        from veto_robit.ros_driver.connection import Connection
+
+        self._robot = Connection(node, robit, self._wiring)
+
+    def poll(self, now: float) -> list[Reading]:
+        return self._robot.poll(now) if self._robot else []
+
+    def move(self, motion: Motion) -> None:
+        if self._robot:
+            self._robot.move(motion.linear, motion.angular)
+
+    def health(self) -> Health:
+        if self._robot:
+            return self._robot.health()
+        return Health(Level.ERROR, "The driver is not attached to a ROS node.")
+
+    def halt(self) -> None:
+        if self._robot:
+            self._robot.nav2.halt()
+
+    def own_navigation(self) -> Navigation | None:
+        return self._robot.nav2 if self._robot and self._robot.navigates_itself else None
+
+    def close(self) -> None:
+        if self._robot:
+            self._robot.close()

@@ -1,0 +1,88 @@
+"""One of the robot's topics, read in batches, with each message's age."""
+
+import math
+import time
+from typing import Any, NamedTuple
+
+from veto_common.ros import topics
+from veto_common.ros.node import VetoNode
+from veto_common.ros.tf_buffer import seconds
+from veto_robit.ros_driver.freshness import Freshness
+
+DEPTH = 5
+GAP_S = 0.15
+"""After a gap this long, the next message may be from a new publisher."""
+
+
+class Arrival(NamedTuple):
+    message: Any
+    stamp: float
+    fresh: bool
+
+
+class Feed:
+    def __init__(self, node: VetoNode, topic: str, message_type: Any, life_s: float) -> None:
+        """The feed is in trouble after `life_s` without a fresh message."""
+        self._node = node
+        self._life_s = life_s
+        self.topic = topic
+        self.type = message_type
+        # A best-effort reader matches every writer, and is never sent a backlog again.
+        self.inbox = node.inbox(topics.Topic(topic, message_type, topics.best_effort(DEPTH)))
+        self.freshness = Freshness()
+        self.restarts = 0
+        self.late_messages = 0
+        self._writers: set[bytes] = set()
+        self._other_type = ""
+        self._published = False
+        self._age = 0.0
+        self._heard_at = self._fresh_at = -math.inf
+
+    def survey(self) -> None:
+        writers = self._node.get_publishers_info_by_topic(self.topic)
+        others = {writer.topic_type for writer in writers} - {type_name(self.type)}
+        self._other_type = min(others, default="")
+        present = {bytes(writer.endpoint_gid) for writer in writers}
+        if present - self._writers and self._heard_at > -math.inf:
+            # A robot that has rebooted may have another clock.
+            self.freshness = Freshness()
+            self.restarts += 1
+        self._published = bool(present)
+        self._writers |= present
+
+    def read(self) -> list[Arrival]:
+        taken = self.inbox.drain_with_info()
+        # Read after taking, or a stall in between would make a message seem to arrive early.
+        now, calendar = time.monotonic(), time.time()
+        if taken and now - self._heard_at > GAP_S:
+            self.survey()
+        arrivals = []
+        for message, info in taken:
+            stamp = seconds(message.header.stamp) if hasattr(message, "header") else 0.0
+            sent, received = (
+                (info.get(key) or 0) * 1e-9 for key in ("source_timestamp", "received_timestamp")
+            )
+            queued = calendar - received if received else 0.0
+            self._age, self._heard_at = max(queued, self.freshness.age(stamp, sent, now)), now
+            fresh = self._age <= self._life_s / 2
+            self._fresh_at = now if fresh else self._fresh_at
+            self.late_messages += not fresh
+            arrivals.append(Arrival(message, stamp, fresh))
+        return arrivals
+
+    def trouble(self, now: float) -> str:
+        if now - self._fresh_at <= self._life_s:
+            return ""
+        if now - self._heard_at <= self._life_s and self._age == math.inf:
+            return f"The stamps on {self.topic} do not advance; restart the robot's driver."
+        if now - self._heard_at <= self._life_s:
+            return f"Messages on {self.topic} arrive too late to drive by; check the network."
+        if self._other_type:
+            return f"{self.topic} carries {self._other_type}, not {type_name(self.type)}."
+        if self._published:
+            return f"{self.topic} has a publisher, but no messages are coming."
+        return f"Nothing publishes {self.topic}; start the robot, or run `veto doctor`."
+
+
+def type_name(message_type: Any) -> str:
+    return f"{message_type.__module__.split('.')[0]}/msg/{message_type.__name__}"

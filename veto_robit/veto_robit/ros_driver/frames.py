@@ -1,0 +1,85 @@
+"""A robot's own frames: where its laser sits, and where its own localisation puts it."""
+
+import math
+from contextlib import suppress
+from itertools import product
+from typing import Any, NamedTuple
+
+from veto_common.geometry import Pose
+from veto_common.ros.tf_buffer import TfBuffer, Transform, TransformError, frame_name
+from veto_robit.ros_driver.odometer import Odometer
+from veto_robit.ros_driver.wiring import SHARED_TF, VETO_FRAMES, Wiring
+
+
+class Fix(NamedTuple):
+    map_frame: str
+    map_from_odom: Pose
+    """The continuous odometry frame, in the robot's own map."""
+    static: bool
+    """A fixed edge, which says where the robot's map is but localises nothing."""
+
+
+class Frames:
+    def __init__(self, wiring: Wiring, tf_topic: str) -> None:
+        self._wiring = wiring
+        self._shared = tf_topic == SHARED_TF
+        self.buffer = TfBuffer()
+        self.odom = self.base = self.laser = ""
+
+    def note_odometry(self, message: Any) -> None:
+        self.odom = self._wiring.odom_frame or frame_name(message.header.frame_id) or "odom"
+        self.base = self._wiring.base_frame or frame_name(message.child_frame_id) or "base_link"
+
+    def note_scan(self, message: Any) -> None:
+        self.laser = self._wiring.laser_frame or frame_name(message.header.frame_id)
+
+    def clash(self) -> str:
+        """A frame that the robot and VETO would both publish on /tf."""
+        taken = {f"{self._wiring.name}/{frame}" for frame in VETO_FRAMES} if self._shared else ()
+        return next((frame for frame in (self.odom, self.base, self.laser) if frame in taken), "")
+
+    def laser_mount(self) -> Transform:
+        return self._lookup(self._spellings(self.base), self._spellings(self.laser))[1]
+
+    def fix(self, odometer: Odometer, heard_since: float) -> Fix | None:
+        """What the robot's `map` > `odom` edge says, if it is live."""
+        # A plain `odom` on the shared tree is not that of a robot that prefixes its frames.
+        odom = self._spellings(self.odom, may_strip=not self._shared)
+        try:
+            map_frame, edge = self._lookup(self._spellings(self._wiring.map_frame), odom)
+        except TransformError:
+            return None
+        if edge.heard_at < max(heard_since, odometer.reset_at):
+            return None
+        into_raw = self._tf_odom_from_continuous(odom, odometer, heard_since)
+        return Fix(map_frame, edge.pose.compose(into_raw), edge.heard_at == math.inf)
+
+    def _tf_odom_from_continuous(
+        self, odom: list[str], odometer: Odometer, heard_since: float
+    ) -> Pose:
+        """The edge refers to tf's `odom`, which a filter may keep apart from the topic's."""
+        base = self._spellings(self.base)
+        with suppress(TransformError):
+            newest = self._lookup(odom, base)[1]
+            if newest.heard_at >= heard_since:
+                for stamp, pose in reversed(odometer.history):
+                    if stamp <= newest.stamp:
+                        return self._lookup(odom, base, stamp)[1].pose.compose(pose.inverse())
+        return odometer.from_raw.inverse()
+
+    def _spellings(self, frame: str, may_strip: bool = True) -> list[str]:
+        """Messages and tf often disagree about the namespace's prefix."""
+        prefix = f"{self._wiring.namespace}/".lstrip("/")
+        plain = frame.removeprefix(prefix)
+        return list(dict.fromkeys([prefix + plain, plain if may_strip else frame]))
+
+    def _lookup(
+        self, targets: list[str], sources: list[str], stamp: float = math.inf
+    ) -> tuple[str, Transform]:
+        for target, source in product(targets, sources):
+            with suppress(TransformError):
+                return target, self.buffer.lookup(target, source, stamp)
+        target, source = (
+            next(filter(self.buffer.knows, names), names[-1]) for names in (targets, sources)
+        )
+        return target, self.buffer.lookup(target, source, stamp)

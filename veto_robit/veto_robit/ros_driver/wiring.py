@@ -1,0 +1,139 @@
+"""The driver's options, and the topics and frames that they name."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from veto_common.errors import VetoError, suggest
+from veto_common.ros.tf_buffer import frame_name
+
+TWIST = "geometry_msgs/msg/Twist"
+TWIST_STAMPED = "geometry_msgs/msg/TwistStamped"
+SHARED_TF = "/tf"
+SHARED_TF_STATIC = "/tf_static"
+
+TOPICS = {
+    "odom": ("odom", "the robot's Odometry topic"),
+    "scan": ("scan", "its LaserScan topic"),
+    "cmd_vel": ("cmd_vel", "the topic on which its base takes speeds"),
+    "battery": ("battery_state", "its BatteryState topic"),
+    "tf": ("", "its tf topic; by default the one in its namespace, or else /tf"),
+    "tf_static": ("", "its static tf topic, found in the same way"),
+    "initialpose": ("initialpose", "the topic on which its localisation is told where it is"),
+    "goal_pose": ("goal_pose", "the topic on which its Nav2 takes goals"),
+    "plan": ("plan", "the topic on which its Nav2 publishes paths"),
+    "nav_action": ("navigate_to_pose", "its Nav2's action, for status and cancelling"),
+    "nav_cmd_vel": ("", "where its Nav2's speeds are remapped to, so that they pass the gate"),
+}
+FRAMES = {
+    "map_frame": ("map", "the frame in which it localises itself"),
+    "odom_frame": ("", "its odometry frame; by default the one its odometry names"),
+    "base_frame": ("", "its base frame; by default the one its odometry names"),
+    "laser_frame": ("", "its laser's frame; by default the one its scans name"),
+}
+CHOICES = {
+    "cmd_vel_type": (("auto", "Twist", "TwistStamped"), "the type that its base takes"),
+    "localization": (("auto", "veto"), "veto ignores the robot's own localisation"),
+    "navigation": (("auto", "veto"), "veto ignores the robot's own Nav2"),
+}
+OPTIONS = {
+    "namespace": "the namespace of the robot's own topics, if it has one",
+    **{key: about for key, (_, about) in (TOPICS | FRAMES | CHOICES).items()},
+}
+VETO_TOPICS = ("odom", "scan", "cmd_vel", "battery", "initialpose", "goal_pose", "plan")
+"""Those that VETO itself has under /NAME/."""
+VETO_FRAMES = ("odom", "base_link", "laser")
+ROS_NAME = re.compile(r"(?!.*__)(/[A-Za-z_]\w*)+", re.ASCII)
+LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """Topics are absolute. An empty topic or frame is one that is found out, or not used."""
+
+    name: str
+    namespace: str
+    odom: str
+    scan: str
+    cmd_vel: str
+    battery: str
+    tf: str
+    tf_static: str
+    initialpose: str
+    goal_pose: str
+    plan: str
+    nav_action: str
+    nav_cmd_vel: str
+    map_frame: str
+    odom_frame: str
+    base_frame: str
+    laser_frame: str
+    cmd_vel_type: str
+    localization: str
+    navigation: str
+
+    @property
+    def speed_types(self) -> tuple[str, ...]:
+        """What may be sent to the base, the preferred one first."""
+        both = (TWIST_STAMPED, TWIST)
+        return tuple(kind for kind in both if self.cmd_vel_type in ("auto", kind.split("/")[-1]))
+
+    def topics_taken_by(self, veto_name: str) -> list[str]:
+        """The robot's topics that VETO would use as well, for a robot of that name."""
+        taken = {f"/{veto_name}/{topic}" for topic in VETO_TOPICS}
+        return [topic for key in TOPICS if (topic := getattr(self, key)) in taken]
+
+    def tf_topics(self, has_own_tf: bool, has_own_static: bool) -> tuple[str, str]:
+        """The moving and the static one, given which have a publisher in the namespace."""
+        # On the shared /tf, another robot's plain `map` > `odom` would pass for this one's.
+        moving = self.namespace if has_own_tf or has_own_static else ""
+        static = self.namespace if has_own_static else ""
+        return self.tf or moving + SHARED_TF, self.tf_static or static + SHARED_TF_STATIC
+
+
+def read_wiring(name: str, options: Mapping[str, str]) -> Wiring:
+    for key in options.keys() - OPTIONS.keys():
+        raise VetoError(f"the ros driver has no option '{key}'; {suggest(key, OPTIONS)}")
+    written = options.get("namespace", "").strip("/")
+    namespace = _absolute("namespace", written, "")
+    wiring = Wiring(
+        name,
+        namespace,
+        **{k: _absolute(k, options.get(k, usual), namespace) for k, (usual, _) in TOPICS.items()},
+        **{key: frame_name(options.get(key, usual)) for key, (usual, _) in FRAMES.items()},
+        **{k: _choice(k, options.get(k, "auto"), known) for k, (known, _) in CHOICES.items()},
+    )
+    for topic in wiring.topics_taken_by(name):
+        raise VetoError(
+            f"VETO has its own {topic} for a robot named {name}, so the topics would loop; "
+            f"give the robot a name that differs from its namespace, such as {name}_veto."
+        )
+    if wiring.nav_cmd_vel == wiring.cmd_vel:
+        raise VetoError(
+            f"nav_cmd_vel and cmd_vel are both {wiring.cmd_vel}; "
+            "remap Nav2's output to a topic of its own."
+        )
+    used = [topic for key in TOPICS if (topic := getattr(wiring, key))]
+    for topic in used:
+        if used.count(topic) > 1:
+            raise VetoError(f"two options name the topic {topic}; each needs its own.")
+    return wiring
+
+
+def _absolute(key: str, written: str, namespace: str) -> str:
+    if not written:
+        return ""
+    name = written if written.startswith("/") else f"{namespace}/{written}"
+    if len(name) > LONGEST_NAME or not ROS_NAME.fullmatch(name):
+        raise VetoError(
+            f"{key} must be a ROS name, of letters, digits, single underscores and slashes, "
+            f"not '{written}'."
+        )
+    return name
+
+
+def _choice(key: str, written: str, known: tuple[str, ...]) -> str:
+    for choice in known:
+        if choice.lower() == written.lower():
+            return choice
+    raise VetoError(f"unknown {key} '{written}'; {suggest(written, known)}")
