@@ -129,19 +129,24 @@ def _free_ports(count: int) -> list[int]:
         return [probe.getsockname()[1] for probe in probes]
 
 
-@contextlib.contextmanager
-def _own_domain() -> Iterator[None]:
-    """Two labs in one ROS domain would drive each other's robots."""
+def ros_domain() -> int:
     domain = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
     if not domain.isdigit() or int(domain) > 232:
         raise VetoError(f"ROS_DOMAIN_ID must be a number from 0 to 232, not '{domain}'.")
+    return int(domain)
+
+
+@contextlib.contextmanager
+def _own_domain() -> Iterator[None]:
+    """Two labs in one ROS domain would drive each other's robots."""
+    domain = ros_domain()
     # An abstract socket is a lock that the kernel frees however this process ends.
     with socket.socket(socket.AF_UNIX) as lock:
         try:
-            lock.bind(f"\0veto-lab-{int(domain)}")
+            lock.bind(f"\0veto-lab-{domain}")
         except OSError:
             raise VetoError(
                 f"another lab is running in ROS domain {domain}; "
-                f"stop it, or start this one with ROS_DOMAIN_ID={(int(domain) + 1) % 100}."
+                f"stop it, or start this one with ROS_DOMAIN_ID={(domain + 1) % 100}."
             ) from None
         yield

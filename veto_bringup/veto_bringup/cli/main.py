@@ -13,6 +13,7 @@ COMMANDS = {
     "demo": "Run two simulated robots in the bundled office",
     "up": "Run a lab",
     "check": "Check a lab file, its map and its robots",
+    "doctor": "Diagnose a lab, running or not, and say how to fix it",
     "drive": "Drive a robot through the operator protocol",
     "level": "Generate the 3D level of a map",
     "bench": "Run a benchmark beside its baseline",
@@ -20,7 +21,7 @@ COMMANDS = {
     "exec": "Run a command in VETO's environment",
 }
 """Each is a module of this package with `add_arguments` and `run`."""
-WITH_JSON = {"bench", "check", "drive", "level"}
+WITH_JSON = {"bench", "check", "doctor", "drive", "level"}
 PASS_ARGUMENTS_ON = {"test", "exec"}
 USAGE_ERROR = 2
 INTERRUPTED = 130

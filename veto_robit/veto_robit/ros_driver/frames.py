@@ -41,24 +41,23 @@ class Frames:
     def laser_mount(self) -> Transform:
         return self._lookup(self._spellings(self.base), self._spellings(self.laser))[1]
 
-    def fix(self, odometer: Odometer, heard_since: float) -> Fix | None:
-        """What the robot's `map` > `odom` edge says, if it is live."""
-        # A plain `odom` on the shared tree is not that of a robot that prefixes its frames.
-        odom = self._spellings(self.odom, may_strip=not self._shared)
-        try:
-            map_frame, edge = self._lookup(self._spellings(self._wiring.map_frame), odom)
-        except TransformError:
-            return None
-        if edge.heard_at < max(heard_since, odometer.reset_at):
-            return None
-        into_raw = self._tf_odom_from_continuous(odom, odometer, heard_since)
-        return Fix(map_frame, edge.pose.compose(into_raw), edge.heard_at == math.inf)
+    def map_edge(self) -> tuple[str, Transform] | None:
+        """The robot's own `map` > `odom`, with the name that its map has in tf."""
+        with suppress(TransformError):
+            return self._lookup(self._spellings(self._wiring.map_frame), self._odom_spellings())
+        return None
 
-    def _tf_odom_from_continuous(
-        self, odom: list[str], odometer: Odometer, heard_since: float
-    ) -> Pose:
+    def fix(self, odometer: Odometer, heard_since: float) -> Fix | None:
+        """What that edge says, if it is live and newer than the odometry's last reset."""
+        map_frame, edge = self.map_edge() or ("", None)
+        if edge is None or edge.heard_at < max(heard_since, odometer.reset_at):
+            return None
+        into_tf = self._tf_odom_from_continuous(odometer, heard_since)
+        return Fix(map_frame, edge.pose.compose(into_tf), edge.heard_at == math.inf)
+
+    def _tf_odom_from_continuous(self, odometer: Odometer, heard_since: float) -> Pose:
         """The edge refers to tf's `odom`, which a filter may keep apart from the topic's."""
-        base = self._spellings(self.base)
+        odom, base = self._odom_spellings(), self._spellings(self.base)
         with suppress(TransformError):
             newest = self._lookup(odom, base)[1]
             if newest.heard_at >= heard_since:
@@ -66,6 +65,10 @@ class Frames:
                     if stamp <= newest.stamp:
                         return self._lookup(odom, base, stamp)[1].pose.compose(pose.inverse())
         return odometer.from_raw.inverse()
+
+    def _odom_spellings(self) -> list[str]:
+        # A plain `odom` on the shared tree is not that of a robot that prefixes its frames.
+        return self._spellings(self.odom, may_strip=not self._shared)
 
     def _spellings(self, frame: str, may_strip: bool = True) -> list[str]:
         """Messages and tf often disagree about the namespace's prefix."""

@@ -1,0 +1,55 @@
+"""`veto doctor`: says what is wrong with a lab, running or not, and how to fix it."""
+
+import argparse
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from veto_bringup.cli import arguments
+from veto_bringup.cli.result import Result
+from veto_bringup.doctor.diagnosis import Diagnosis, diagnose, ros_wirings
+from veto_bringup.doctor.listening import listen
+from veto_bringup.doctor.machine import inspect_machine
+from veto_bringup.lab_file import load_lab
+from veto_bringup.plan import node_names, ros_domain
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("lab", type=Path, metavar="LAB", help="the lab file")
+    parser.add_argument(
+        "--seconds",
+        type=arguments.number(1, 600),
+        default=5.0,
+        metavar="S",
+        help="the longest to listen; default: 5",
+    )
+
+
+def run(args: argparse.Namespace) -> Result:
+    lab, domain = load_lab(args.lab), ros_domain()
+    machine = inspect_machine(lab, domain)
+    # The doctor must see what the lab's nodes see, whatever the shell says.
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = lab.discovery.upper()
+    print(f"veto: listening in ROS domain {domain} ({lab.discovery})...", file=sys.stderr)
+    diagnosis = diagnose(lab, machine, listen(ros_wirings(lab), node_names(lab), args.seconds))
+    report = {
+        "ok": not diagnosis.problems,
+        "running": diagnosis.running,
+        "domain": domain,
+        "discovery": lab.discovery,
+        "findings": [asdict(finding) for finding in diagnosis.findings],
+    }
+    return Result(_text(diagnosis), report, status=int(diagnosis.problems > 0))
+
+
+def _text(diagnosis: Diagnosis) -> str:
+    lines = [
+        f"{'PROBLEM' if found.problem else 'Note':8} {found.subject}: {found.what}\n"
+        f"{'':8} Fix: {found.fix}"
+        for found in diagnosis.findings
+    ]
+    count = diagnosis.problems
+    verdict = f"has {count} problem{'s' * (count > 1)}" if count else "all is well"
+    state = "running" if diagnosis.running else "not running"
+    return "\n".join([*lines, f"The lab is {state}, and {verdict}."])

@@ -1,0 +1,185 @@
+"""Listens to the ROS graph for a few seconds. It publishes nothing that a robot could act on."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+from veto_bringup.doctor.snapshot import Endpoint, Graph, RosRobot, Stream, Topic
+from veto_common.health import Health, Level
+from veto_common.ros import topics
+from veto_common.ros.tf_buffer import TransformError, seconds
+from veto_robit.ros_driver import scans
+from veto_robit.ros_driver.frames import Frames
+from veto_robit.ros_driver.tf_feed import tf_readers
+from veto_robit.ros_driver.wiring import SHARED_TF, SHARED_TF_STATIC, Wiring
+
+SETTLED_S = 2.0
+"""Discovery is taken to be complete when no topic or node has appeared for this long."""
+LOOK_S = 0.25
+ENOUGH_MESSAGES = 3
+FOREVER_S = 1e9
+
+
+def listen(wirings: Iterable[Wiring], planned: Iterable[str], longest_s: float) -> Graph:
+    """It ends early once everything that is there has been heard."""
+    context = rclpy.Context()
+    context.init()
+    try:
+        node = Node(f"doctor_{os.getpid()}", context=context, start_parameter_services=False)
+        executor = SingleThreadedExecutor(context=context)
+        executor.add_node(node)
+        listener = _Listener(node, wirings, planned)
+        deadline = time.monotonic() + longest_s
+        while not listener.has_heard_all() and time.monotonic() < deadline:
+            look_at = time.monotonic() + LOOK_S
+            while time.monotonic() < look_at:
+                executor.spin_once(timeout_sec=LOOK_S / 5)
+        return listener.graph()
+    finally:
+        context.try_shutdown()
+
+
+class _Listener:
+    def __init__(self, node: Node, wirings: Iterable[Wiring], planned: Iterable[str]) -> None:
+        self._node = node
+        self._planned = set(planned)
+        self._robots = [_RobotListener(node, wiring) for wiring in wirings]
+        self._reports: dict[str, Health] = {}
+        self._names: set[str] = set()
+        self._grew_at = time.monotonic()
+        _subscribe(node, topics.DIAGNOSTICS, self._on_diagnostics)
+
+    def has_heard_all(self) -> bool:
+        nodes = set(self._nodes())
+        names = nodes | {name for name, _ in self._node.get_topic_names_and_types()}
+        if names - self._names:
+            self._names, self._grew_at = self._names | names, time.monotonic()
+        heard = [robot.has_heard_all() for robot in self._robots]
+        reported = nodes & self._planned <= self._reports.keys()
+        return all(heard) and reported and time.monotonic() - self._grew_at > SETTLED_S
+
+    def graph(self) -> Graph:
+        node = self._node
+        found = {
+            name: Topic(
+                self._endpoints(node.get_publishers_info_by_topic(name)),
+                self._endpoints(node.get_subscriptions_info_by_topic(name)),
+            )
+            for name, _ in node.get_topic_names_and_types()
+        }
+        robots = {robot.wiring.name: robot.summary() for robot in self._robots}
+        return Graph(tuple(self._nodes()), found, self._reports, robots)
+
+    def _nodes(self) -> list[str]:
+        names = (_full_name(*pair) for pair in self._node.get_node_names_and_namespaces())
+        return [name for name in names if name != self._node.get_fully_qualified_name()]
+
+    def _endpoints(self, infos: Iterable[Any]) -> tuple[Endpoint, ...]:
+        endpoints = map(_endpoint, infos)
+        return tuple(end for end in endpoints if end.node != self._node.get_fully_qualified_name())
+
+    def _on_diagnostics(self, message: Any) -> None:
+        for status in message.status:
+            level = Level(min(ord(status.level), Level.ERROR))
+            self._reports[status.name] = Health(level, status.message)
+
+
+class _RobotListener:
+    def __init__(self, node: Node, wiring: Wiring) -> None:
+        self.wiring = wiring
+        self._node = node
+        self._frames = Frames(wiring, SHARED_TF)
+        self._tf_topics = ("", "")
+        self._tf_readers: list[Any] = []
+        self._newest: dict[str, Any] = {}
+        self._streams: dict[str, list[Stream]] = {wiring.odom: [], wiring.scan: []}
+        for topic, name in ((topics.ODOM, wiring.odom), (topics.SCAN, wiring.scan)):
+            _subscribe(node, replace(topic, name=name), partial(self._on_message, name))
+
+    def has_heard_all(self) -> bool:
+        self._follow_tf()
+        return not self.summary().missing_transform and all(
+            len(heard) >= ENOUGH_MESSAGES or not self._is_published(name)
+            for name, heard in self._streams.items()
+        )
+
+    def summary(self) -> RosRobot:
+        frames, scan = self._frames, self._newest.get(self.wiring.scan)
+        if odometry := self._newest.get(self.wiring.odom):
+            frames.note_odometry(odometry)
+        fault = oddity = missing = ""
+        if scan:
+            frames.note_scan(scan)
+            try:
+                read = scans.read_scan(scan)
+                oddity = scans.oddity(read, scan.angle_max)
+                if odometry:
+                    scans.mounted(read, frames.laser_mount().matrix)
+            except scans.ScanError as error:
+                fault = str(error)
+            except TransformError as error:
+                missing = str(error)
+        streams = {name: _summary(heard) for name, heard in self._streams.items() if heard}
+        has_map_edge = frames.map_edge() is not None
+        static = self._tf_topics[1]
+        return RosRobot(streams, fault, oddity, missing, frames.clash(), static, has_map_edge)
+
+    def _is_published(self, name: str) -> bool:
+        kind = "Odometry" if name == self.wiring.odom else "LaserScan"
+        writers = self._node.get_publishers_info_by_topic(name)
+        return any(writer.topic_type.endswith(kind) for writer in writers)
+
+    def _follow_tf(self) -> None:
+        own = (self.wiring.namespace + topic for topic in (SHARED_TF, SHARED_TF_STATIC))
+        chosen = self.wiring.tf_topics(*(bool(self._node.count_publishers(name)) for name in own))
+        if chosen != self._tf_topics:
+            for reader in self._tf_readers:
+                self._node.destroy_subscription(reader)
+            self._tf_topics, self._frames = chosen, Frames(self.wiring, chosen[0])
+            self._tf_readers = [
+                _subscribe(self._node, topic, partial(self._on_tf, static))
+                for topic, static in tf_readers(*chosen)
+            ]
+
+    def _on_tf(self, static: bool, message: Any) -> None:
+        self._frames.buffer.take(message, time.monotonic(), static)
+
+    def _on_message(self, name: str, message: Any) -> None:
+        stamp = seconds(message.header.stamp)
+        self._newest[name] = message
+        self._streams[name].append(Stream(stamp, stamp - time.time()))
+
+
+def _summary(heard: list[Stream]) -> Stream:
+    frozen = len(heard) >= ENOUGH_MESSAGES and len({message.stamp for message in heard}) == 1
+    # The message that was quickest on its way says most about the clocks.
+    return Stream(heard[-1].stamp, max(message.skew_s for message in heard), frozen)
+
+
+def _subscribe(node: Node, topic: topics.Topic, callback: Callable[[Any], None]) -> Any:
+    return node.create_subscription(topic.type, topic.name, callback, topic.reader_qos or topic.qos)
+
+
+def _full_name(name: str, namespace: str) -> str:
+    return f"{namespace.rstrip('/')}/{name}"
+
+
+def _endpoint(info: Any) -> Endpoint:
+    qos = info.qos_profile
+    deadline_s = qos.deadline.nanoseconds * 1e-9
+    return Endpoint(
+        _full_name(info.node_name, info.node_namespace),
+        info.topic_type,
+        qos.reliability == ReliabilityPolicy.RELIABLE,
+        qos.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+        deadline_s if 0 < deadline_s < FOREVER_S else math.inf,
+    )

@@ -1,0 +1,85 @@
+"""Looks at this machine. No device is opened: that can reset a robot, or steal its bytes."""
+
+import grp
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from veto_bringup.doctor.snapshot import Device, Machine
+from veto_bringup.lab import Lab, LabRobot
+from veto_common.errors import VetoError
+from veto_robit.driver import driver_class
+from veto_teleop_vr import address
+
+SERIAL_PATTERNS = ("ttyUSB*", "ttyACM*")
+
+
+def inspect_machine(lab: Lab, domain: int) -> Machine:
+    paths = {path for robot in lab.robots for path in device_paths(robot)}
+    ports = (str(port) for pattern in SERIAL_PATTERNS for port in Path("/dev").glob(pattern))
+    return Machine(
+        lab_started=_lab_holds(domain),
+        port_error=_port_error(lab),
+        devices={path: _device(path) for path in paths},
+        serial_ports=tuple(sorted(ports)),
+        environment={key: value for key, value in os.environ.items() if key.startswith("ROS_")},
+    )
+
+
+def device_paths(robot: LabRobot) -> list[str]:
+    """The options that are paths, but not of files or topics."""
+    files = driver_class(robot.driver).FILE_OPTIONS
+    options = {} if robot.driver == "ros" else robot.options
+    return [value for key, value in options.items() if value[:1] == "/" and key not in files]
+
+
+def _lab_holds(domain: int) -> bool:
+    # Read rather than tried, so that a lab which is just starting still gets its lock.
+    with suppress(OSError):
+        return f" @veto-lab-{domain}\n" in Path("/proc/net/unix").read_text(errors="replace")
+    return False
+
+
+def _port_error(lab: Lab) -> str:
+    try:
+        address.listen(lab.host, lab.port).close()
+    except VetoError as error:
+        return str(error).split(";")[0].rstrip(".")
+    return ""
+
+
+def _device(path: str) -> Device:
+    try:
+        status = os.stat(path)
+    except PermissionError:
+        return Device(accessible=False)
+    except (OSError, ValueError):
+        return Device(exists=False)
+    group = ""
+    with suppress(KeyError):
+        group = grp.getgrgid(status.st_gid).gr_name if status.st_mode & stat.S_IWGRP else ""
+    accessible = os.access(path, os.R_OK | os.W_OK)
+    return Device(True, stat.S_ISCHR(status.st_mode), accessible, group, _users(path))
+
+
+def _users(path: str) -> tuple[str, ...]:
+    device, users = os.path.realpath(path), []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if device in map(_target, (process / "fd").iterdir()):
+                users.append(f"{_program(process)} (process {process.name})")
+    return tuple(users)
+
+
+def _target(link: Path) -> str:
+    with suppress(OSError):
+        return os.readlink(link)
+    return ""
+
+
+def _program(process: Path) -> str:
+    words = (process / "cmdline").read_text(errors="replace").split("\0")
+    program, script = (Path(word).name for word in [*words, ""][:2])
+    is_script = program.startswith("python") and script and not script.startswith("-")
+    return script if is_script else program

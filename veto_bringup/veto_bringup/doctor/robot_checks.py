@@ -1,0 +1,141 @@
+"""What keeps a robot with `driver: ros` from being driven."""
+
+from collections.abc import Iterator
+
+from veto_bringup.doctor.finding import Finding
+from veto_bringup.doctor.snapshot import Graph, RosRobot, Stream
+from veto_bringup.lab import Lab
+from veto_robit.ros_driver.freshness import CALENDAR_S
+from veto_robit.ros_driver.listeners import is_tool
+from veto_robit.ros_driver.wiring import TWIST, TWIST_STAMPED, Wiring
+
+SENSORS = {"odom": "nav_msgs/msg/Odometry", "scan": "sensor_msgs/msg/LaserScan"}
+SKEW_S = 1.0
+MOST_CANDIDATES = 3
+
+
+class RobotCheck:
+    def __init__(self, lab: Lab, wiring: Wiring, graph: Graph) -> None:
+        self._lab = lab
+        self._wiring = wiring
+        self._graph = graph
+        self._heard = graph.robots.get(wiring.name, RosRobot())
+
+    def findings(self) -> Iterator[Finding]:
+        for key, kind in SENSORS.items():
+            yield from self._sensor(key, getattr(self._wiring, key), kind)
+        yield from self._base()
+        yield from self._laser()
+        yield from self._nav2()
+
+    def _found(self, code: str, what: str, fix: str, problem: bool = True) -> Finding:
+        return Finding(code, self._wiring.name, what, fix, problem)
+
+    def _sensor(self, key: str, topic: str, kind: str) -> Iterator[Finding]:
+        writers = self._graph.topic(topic).publishers
+        right = [writer.node for writer in writers if writer.type == kind]
+        if not writers:
+            fix = self._how_to_find(key, (kind,), published=True)
+            yield self._found("no_publisher", f"Nothing publishes {topic}.", fix)
+        elif not right:
+            what = f"{topic} carries {writers[0].type}, not {kind}."
+            yield self._found("type_mismatch", what, f"Set `{key}` to a topic of that type.")
+        elif topic not in self._heard.streams:
+            what = f"{right[0]} advertises {topic}, but no message came."
+            fix = "Check the sensor and its driver, and that no firewall blocks DDS."
+            yield self._found("silent", what, fix)
+        else:
+            yield from self._clock(topic, self._heard.streams[topic])
+        if len(right) > 1:
+            what = f"{' and '.join(sorted(right))} all publish {topic}."
+            yield self._found("two_publishers", what, "Give each robot a namespace of its own.")
+
+    def _clock(self, topic: str, stream: Stream) -> Iterator[Finding]:
+        if stream.frozen and stream.stamp:
+            what = f"The stamps on {topic} do not advance, so no message counts as fresh."
+            yield self._found("frozen_stamps", what, "Restart its driver, or its simulator.")
+        elif stream.stamp < CALENDAR_S:
+            what = f"{topic} is stamped with simulated time, or by a clock that was never set."
+            fix = "For a simulator, set use_sim_time on every node; else set the robot's clock."
+            yield self._found("clock_unset", what, fix, problem=False)
+        elif abs(stream.skew_s) > SKEW_S:
+            side = "ahead of" if stream.skew_s > 0 else "behind"
+            what = f"Stamps on {topic} are {abs(stream.skew_s):.1f} s {side} this machine's clock."
+            fix = "Run chrony on both machines. VETO drives regardless, but rviz and Nav2 fail."
+            yield self._found("clock_skew", what, fix)
+
+    def _base(self) -> Iterator[Finding]:
+        name, usable = self._wiring.cmd_vel, self._wiring.speed_types
+        topic = self._graph.topic(name)
+        taken = {reader.type for reader in topic.subscribers if not is_tool(reader.node)}
+        if not taken:
+            fix = self._how_to_find("cmd_vel", (TWIST, TWIST_STAMPED), published=False)
+            yield self._found("no_subscriber", f"No base subscribes to {name}.", fix)
+        elif not taken.intersection(usable):
+            what = f"The base takes {min(taken)} on {name}, not {' or '.join(usable)}."
+            fix = "Leave out `cmd_vel_type`, or set `cmd_vel` to a topic that takes speeds."
+            yield self._found("type_mismatch", what, fix)
+        others = {writer.node for writer in topic.publishers} - {f"/{self._wiring.name}/robit"}
+        if others:
+            what = f"{', '.join(sorted(others))} can drive the base on {name}, past VETO's gate."
+            fix = "Remap Nav2's output and name it in `nav_cmd_vel`; remap anything else to "
+            yield self._found("past_the_gate", what, f"{fix}/{self._wiring.name}/cmd_vel.", False)
+
+    def _laser(self) -> Iterator[Finding]:
+        heard, scan = self._heard, f"The scan on {self._wiring.scan}"
+        if heard.missing_transform:
+            robot = next(robot for robot in self._lab.robots if robot.name == self._wiring.name)
+            yield self._found(
+                "missing_transform",
+                f"The laser cannot be placed: {heard.tf_static} has {heard.missing_transform}.",
+                "Start robot_state_publisher, or set `base_frame` and `laser_frame`, "
+                "or give the laser's mount in a model file.",
+                problem=robot.model.laser is None,
+            )
+        if heard.clashing_frame:
+            what = f"The robot and VETO would both publish the frame '{heard.clashing_frame}'."
+            yield self._found("frame_clash", what, "Give the robot another name in the lab file.")
+        if heard.scan_fault:
+            fix = "Check the laser, its driver and its place in tf."
+            yield self._found("bad_scan", f"{scan} {heard.scan_fault}.", fix)
+        if heard.scan_oddity:
+            fix = "Check in rviz that the scan lies on the walls."
+            yield self._found("odd_scan", f"{scan} {heard.scan_oddity}.", fix, problem=False)
+
+    def _nav2(self) -> Iterator[Finding]:
+        wiring, topic = self._wiring, self._graph.topic
+        if (
+            wiring.navigation != "auto"
+            or not topic(f"{wiring.nav_action}/_action/status").publishers
+        ):
+            return
+        if not topic(wiring.goal_pose).subscribers:
+            what = f"Nav2 runs but does not read {wiring.goal_pose}, so VETO navigates."
+            yield self._found("nav2_unused", what, "Set `goal_pose` to its topic.", problem=False)
+        elif not self._heard.has_map_edge:
+            what = f"Nav2 runs, but tf does not place the robot in '{wiring.map_frame}'."
+            fix = f"Send the robot's pose to /{wiring.name}/initialpose, or set `map_frame`."
+            yield self._found("nav2_unused", what, fix, problem=False)
+        if wiring.nav_cmd_vel and not topic(wiring.nav_cmd_vel).publishers:
+            fix = "Remap Nav2's last speed output to it, or leave out `nav_cmd_vel`."
+            yield self._found("no_publisher", f"Nothing publishes {wiring.nav_cmd_vel}.", fix)
+
+    def _how_to_find(self, key: str, kinds: tuple[str, ...], published: bool) -> str:
+        ours = ("/veto/", *(f"/{robot.name}/robit" for robot in self._lab.robots))
+        candidates = [
+            name
+            for name, topic in sorted(self._graph.topics.items())
+            for end in (topic.publishers if published else topic.subscribers)
+            if end.type in kinds and not end.node.startswith(ours) and not is_tool(end.node)
+        ]
+        if candidates:
+            names = " or ".join(list(dict.fromkeys(candidates))[:MOST_CANDIDATES])
+            return f"If it is {names}, set `namespace` or `{key}` to match."
+        if any(not node.startswith(ours) and not is_tool(node) for node in self._graph.nodes):
+            return f"Start that part of the robot, or set `{key}` to its topic."
+        if self._lab.discovery == "localhost":
+            return (
+                "Start the robot in this ROS_DOMAIN_ID. If it has its own computer, "
+                "set `ros: {discovery: subnet}`: this lab looks only on this machine."
+            )
+        return "Start the robot in this ROS_DOMAIN_ID, on this subnet, with multicast allowed."
