@@ -104,6 +104,7 @@ export class Pilot {
       deadman: true,
       pressedAt,
       beacon: state.beacon,
+      novice: false,
     };
     this.send(this.last);
   }
