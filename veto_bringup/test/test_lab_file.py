@@ -77,6 +77,10 @@ def test_the_demo_lab_is_valid():
         ("piper:", "my-robot:", ":6: 'my-robot' cannot name a robot"),
         ("9000", "90000", ":7: port must be from 0 to 65535"),
         ("127.0.0.1", "0.0.0.0", ":7: the viewer has no encryption"),
+        ("command_timeout: 0.5", "braking: off", ":6: braking can be switched off only for sim"),
+        ("room.map", "room.map\n  hazard: {oil: [[1, 1]]}", ":4: oil must list 2 to 1000 corners"),
+        ("room.map", "room.map\n  keep_out: {a: [[0, 1], [2, 2]]}", ":6: rosie would start in a"),
+        ("room.map", "room.map\n  goals: {desk: [1]}", r":4: desk must be \[x, y\]"),
         ("timeout: 0.5", "timeout: 300", ":8: command_timeout must be from 0.05 to 5"),
     ],
 )

@@ -192,7 +192,7 @@ def _check_start(
     radius = robot.model.footprint.width / 2
     if not is_clear(building, robot.start, radius):
         raise start.error(
-            f"{robot.name} would start in a wall or off the map; "
+            f"{robot.name} would start in a wall, in a keep-out zone or off the map; "
             "move it, or leave out `start` to have it placed."
         )
     for other in others:

@@ -27,9 +27,8 @@ class Guard:
         self._senses = senses
         self._brake = Brake(model, settings.reaction_time)
         self._reach = self._brake.reach(top.linear) + settings.margin
-        self.surroundings = Surroundings(
-            model.footprint, max(SIGHT, self._reach + top.linear * settings.sensor_timeout)
-        )
+        sight = max(SIGHT, self._reach + top.linear * settings.sensor_timeout)
+        self.surroundings = Surroundings(model.footprint, sight, settings.laser_sees_robot)
         self.zones = Zones(model.footprint)
         self.awaits_zones = False
         """True while there may be zones that have not arrived yet."""

@@ -38,6 +38,7 @@ class SafetySettings:
     max_reverse: float = _number(0.3, 0.01, 10, "Caps backing where no laser looks behind, m/s")
     novice: bool = _flag(False, "Treat every operator as a novice")
     novice_share: float = _number(0.5, 0.05, 1, "A novice's share of each speed and acceleration")
+    laser_sees_robot: bool = _flag(False, "Laser hits inside the footprint are its own parts")
     braking: bool = _flag(True, "Brake for obstacles and keep-out zones")
 
     def __post_init__(self) -> None:

@@ -21,7 +21,7 @@ SAME_SURFACE = 0.08
 SONAR_HALF_ANGLE = math.radians(15)
 SONAR_ARC = np.linspace(-SONAR_HALF_ANGLE, SONAR_HALF_ANGLE, 7)
 SONAR_RANGE = 1.2
-SONAR_NEAREST = 0.15
+SONAR_NEAREST = 0.125
 """A transducer is deaf at first, so an echo this near may be from anything nearer still."""
 SKIN = 0.02
 NO_POINTS: Floats = np.empty((0, 2))
@@ -37,8 +37,9 @@ class Obstacles(NamedTuple):
 
 
 class Surroundings:
-    def __init__(self, footprint: Footprint, reach: float) -> None:
+    def __init__(self, footprint: Footprint, reach: float, sees_robot: bool) -> None:
         """`reach` is how far away an obstacle can matter."""
+        self._sees_robot = sees_robot
         self._footprint = footprint
         self._reach = reach
         self.obstacles = Obstacles()
@@ -62,7 +63,10 @@ class Surroundings:
             & (np.hypot(local[:, 0], local[:, 1]) < MEMORY_RANGE)
         )
         old = _newest_of_each_cell(old[worth_keeping & _out_of_sight(local, fan)])
-        seen = odom.apply(fan.hits(self._reach))
+        hits = fan.hits(self._reach)
+        if self._sees_robot:
+            hits = hits[clearance(self._footprint, hits[:, 0], hits[:, 1]) > 0]
+        seen = odom.apply(hits)
         stamps = np.broadcast_to((now, self._travel), seen.shape)
         self._points = np.concatenate((np.hstack((seen, stamps)), old))
         self.obstacles = self.obstacles._replace(seen=seen, remembered=old[:, :2])
@@ -106,7 +110,8 @@ def _explained(echoes: Floats, points: Floats) -> NDArray[np.bool_]:
     x, y, _, yaw, distance = echoes.T[:, :, None]
     dx, dy = points[:, 0] - x, points[:, 1] - y
     ranges = np.hypot(dx, dy)
-    in_cone = dx * np.cos(yaw) + dy * np.sin(yaw) > ranges * math.cos(1.3 * SONAR_HALF_ANGLE)
+    along, across = dx * np.cos(yaw) + dy * np.sin(yaw), dy * np.cos(yaw) - dx * np.sin(yaw)
+    in_cone = (along > 0) & (np.abs(across) < along * math.tan(SONAR_HALF_ANGLE) + SAME_SURFACE / 2)
     nearest = np.where(distance < SONAR_NEAREST, 0, distance - SAME_SURFACE / 2)
     matches = in_cone & (nearest < ranges) & (ranges < distance + SAME_SURFACE / 2)
     return np.asarray(matches.any(axis=1))

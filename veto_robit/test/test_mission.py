@@ -1,0 +1,72 @@
+"""Who outranks the navigator, and when a goal is given up."""
+
+import pytest
+
+from veto_common.geometry import Pose
+from veto_robit.navigation.base import Goal, Navigation, Phase, Progress
+from veto_robit.safety.motion import STILL, Speed
+
+
+class StraightOn(Navigation):
+    def start(self, goal, now):
+        self.progress = Progress(Phase.DRIVING)
+
+    def step(self, situation, now):
+        return Speed(0.2, 0)
+
+    def cancel(self):
+        self.progress = Progress(Phase.CANCELLED)
+
+
+@pytest.fixture
+def sent(rig):
+    """Sends the robot to a goal, for an operator or for ROS."""
+
+    def send(operator=""):
+        senses = rig.robit.senses
+        senses.localize(Pose(), senses.odom_epoch, 1.0, rig.now + 1000)
+        rig.robit.mission.navigation = StraightOn()
+        rig.robit.go_to("goal", Goal(5, 0), rig.now, operator)
+        rig.drive(1, deadman=False)
+        assert rig.speed == (0.2, 0)
+        return rig.robit.mission
+
+    return send
+
+
+def test_the_navigator_outranks_cmd_vel_and_yields_at_once_to_an_operator(rig, sent):
+    mission = sent()
+    rig.wait(2, lambda: rig.robit.command_from_outside(Speed(0, 1), rig.now))
+    assert rig.speed == (0.2, 0)
+    rig.press()
+    rig.send(0.0)
+    assert (rig.speed, mission.progress.phase) == (STILL, Phase.CANCELLED)
+    rig.send(deadman=False)
+    rig.wait(0.1)
+    assert rig.speed == STILL
+
+
+def test_a_stop_ends_the_goal_for_good(rig, sent):
+    mission = sent()
+    rig.robit.stop("Grace", rig.now)
+    rig.robit.go_to("another", Goal(1, 1), rig.now)
+    assert (mission.progress.phase, "Grace" in mission.progress.detail) == (Phase.FAILED, True)
+    rig.robit.reset_stop(rig.now)
+    rig.wait(1)
+    assert rig.speed == STILL
+
+
+def test_an_operators_goal_waits_for_them_and_then_ends(rig, sent):
+    mission = sent("ada")
+    rig.wait(0.34)
+    assert (rig.speed, mission.under_way) == (STILL, True)
+    rig.drive(1, deadman=False)
+    assert rig.speed == (0.2, 0)
+    rig.drive(2.5, deadman=False, age=5)
+    assert (rig.speed, mission.progress.phase) == (STILL, Phase.CANCELLED)
+
+
+def test_an_operators_goal_ends_with_their_lease(rig, sent):
+    mission = sent("ada")
+    rig.robit.end_lease(rig.now)
+    assert (rig.speed, mission.progress.phase) == (STILL, Phase.CANCELLED)
