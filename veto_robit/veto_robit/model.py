@@ -65,8 +65,8 @@ class RobotModel:
 def model_files() -> dict[str, Path]:
     files: dict[str, Path] = {}
     for entry in entry_points(group=ENTRY_POINT_GROUP):
-        folder = Path(str(resources.files(entry.module)))
-        files |= {path.stem.lower(): path for path in sorted(folder.glob("*.yaml"))}
+        paths = (Path(str(item)) for item in resources.files(entry.module).iterdir())
+        files |= {path.stem.lower(): path for path in paths if path.suffix == ".yaml"}
     return files
 
 

@@ -1,0 +1,69 @@
+"""The example in docs/your-robot.md, installed and driven."""
+
+import json
+import os
+import re
+import socketserver
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from veto_common.geometry import Pose
+
+PAGE = Path(__file__).parent.parent / "docs" / "your-robot.md"
+FILES = dict(
+    re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)```", PAGE.read_text(), re.MULTILINE | re.DOTALL)
+)
+
+
+class Cart(socketserver.UDPServer):
+    """A scripted controller in an empty hall."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), None)
+        self.pose, self.speed, self._at = Pose(), (0.0, 0.0), time.monotonic()
+
+    def finish_request(self, request, client):
+        message, now = json.loads(request[0]), time.monotonic()
+        self.pose, self._at = self.pose.advance(*self.speed, now - self._at), now
+        if message:
+            forward, turn = message["direction"]
+            self.speed = (0.5 * forward * message["speed"], 1.0 * turn * message["speed"])
+        else:
+            report = {"pose": self.pose, "speed": self.speed, "ranges": [20] * 360}
+            self.socket.sendto(json.dumps(report).encode(), client)
+
+
+@pytest.fixture
+def cart():
+    with Cart() as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_the_example_is_under_fifty_lines():
+    assert list(FILES) == ["cart/driver.py", "cart/cart.yaml", "pyproject.toml"]
+    assert sum(text.count("\n") for text in FILES.values()) < 50
+
+
+def test_the_example_adds_a_robot(cart, start_lab, office_lab, veto, tmp_path, monkeypatch):
+    for name, text in FILES.items():
+        (tmp_path / "source" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "source" / name).write_text(text)
+    install = "install --quiet --no-index --no-deps --no-build-isolation --target site ./source"
+    subprocess.run([sys.executable, "-m", "pip", *install.split()], cwd=tmp_path, check=True)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"), prepend=os.pathsep)
+    robot = (
+        f"robots:\n  trolley: {{model: cart, driver: cart, udp_port: {cart.server_address[1]}}}\n"
+    )
+    lab = start_lab(re.sub(r"robots:\n(  .*\n)+", robot, office_lab()))
+    done = veto("drive", lab.url, "trolley", "--linear", 0.2, "--angular", 0.2, "--seconds", 2)
+    assert done.returncode == 0, done.stderr
+    assert cart.pose.x > 0.1
+    assert cart.pose.yaw > 0.1
+    assert cart.speed == (0, 0)
