@@ -2,12 +2,19 @@
 <package format="3">
   <name>veto_robit_aria</name>
   <version>0.1.0</version>
-  <description>The ARCOS protocol and the driver for ARIA robots.</description>
+  <description>The ARCOS, SICK and pan-tilt protocols, and the driver for ARIA robots.</description>
   <maintainer email="maintainers@veto.example">VETO maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-serial</exec_depend>
+  <exec_depend>rcl_interfaces</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>std_srvs</exec_depend>
   <exec_depend>veto_common</exec_depend>
   <exec_depend>veto_robit</exec_depend>
 

@@ -2,7 +2,7 @@
 <package format="3">
   <name>veto_sim</name>
   <version>0.1.0</version>
-  <description>A simulated world and its sensors, behind emulated ARCOS firmware.</description>
+  <description>A simulated world and its sensors, behind emulated firmware and devices.</description>
   <maintainer email="maintainers@veto.example">VETO maintainers</maintainer>
   <license>Apache-2.0</license>
 

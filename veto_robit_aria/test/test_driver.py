@@ -161,7 +161,7 @@ def test_simulator_commands_go_only_to_a_simulator(serial, expected):
     bench = Bench(replace(CONFIG, serial=serial), load_model("patrolbot"))
     bench.run(3)
     assert any(bench.sent(number) for number in SimCommand) == expected
-    assert bench.says(Level.WARN, "laser") != expected
+    assert bench.says(Level.ERROR, "give its laser_port") != expected
 
 
 def test_config_is_asked_for_until_it_comes():

@@ -1,6 +1,7 @@
 """Byte streams to a device, over TCP or a serial port. Nothing here blocks."""
 
 import errno
+import grp
 import os
 import re
 import select
@@ -23,7 +24,6 @@ _ADDRESS = re.compile(r"(?:\[([0-9a-fA-F:.]+)\]|([\w.-]{1,253})):(\d{1,5})", re.
 _SERIAL_ERRORS = (OSError, ValueError, termios.error)
 _ADVICE = {
     errno.ENOENT: "there is no such device",
-    errno.EACCES: "permission is denied; join the group that owns it, usually dialout",
     errno.EAGAIN: "another program is using it",
     errno.EBUSY: "another program is using it",
 }
@@ -55,13 +55,13 @@ class Link(ABC):
         """Change the rate of an open link."""
 
 
-def link_to(port: str) -> Link:
+def link_to(port: str, option: str = "port") -> Link:
     """A closed link to `host:port` or to a device's path."""
     if port.startswith("/") and "\0" not in port:
         return SerialLink(port)
     address = _ADDRESS.fullmatch(port)
     if not address or not 0 < int(address[3]) <= 0xFFFF:
-        raise VetoError(f"port must be host:port or a device like /dev/ttyUSB0, not '{port}'.")
+        raise VetoError(f"{option} must be host:port or a device like /dev/ttyUSB0, not '{port}'.")
     return TcpLink(address[1] or address[2], int(address[3]))
 
 
@@ -170,8 +170,10 @@ class SerialLink(_BufferedLink):
         try:
             self._port.open()
         except _SERIAL_ERRORS as error:
-            advice = _ADVICE.get(getattr(error, "errno", 0), "it is not a working serial port")
-            raise LinkError(advice) from None
+            number = getattr(error, "errno", 0)
+            if number == errno.EACCES:
+                raise LinkError(_permission_advice(self.name)) from None
+            raise LinkError(_ADVICE.get(number, "it is not a working serial port")) from None
         return True
 
     def read(self) -> bytes:
@@ -197,6 +199,15 @@ class SerialLink(_BufferedLink):
     def _write_some(self, data: bytes) -> int:
         # pyserial's own write spins while the port is full, even with no timeout.
         return os.write(self._port.fileno(), data)
+
+
+def _permission_advice(path: str) -> str:
+    group = "dialout"
+    with suppress(OSError, KeyError):
+        # Nobody should be told to join root's group.
+        if owner := os.stat(path).st_gid:
+            group = grp.getgrgid(owner).gr_name
+    return f"permission is denied; run 'sudo usermod -aG {group} $USER' and log in again"
 
 
 def _look_up(host: str, port: int) -> Future[list[Any]]:

@@ -5,26 +5,29 @@ from collections.abc import Callable
 
 from veto_common.geometry import clamp
 from veto_robit.model import Limits
-from veto_robit_aria.arcos.commands import ZERO_SPEED, Command, command
+from veto_robit_aria.arcos.commands import MAX_INTEGER, ZERO_SPEED, Command, command
 from veto_robit_aria.arcos.config import Config
 from veto_robit_aria.arcos.session import pulse_period
 from veto_robit_aria.arcos.sip import Flag, Sip
 from veto_robit_aria.params import Params
+from veto_robit_aria.tuning import Tuning
 
 ENABLE_RETRY_S = 1.0
 MOVE_LIFE_S = 1.0
 """Pulses keep the firmware's watchdog quiet, so the driver needs a timeout of its own."""
+EMERGENCY_STOP = "The robot's emergency stop is pressed; release it."
 MM = 1000.0
 DEGREES = math.degrees(1)
 
 
 class Motors:
     def __init__(
-        self, limits: Limits, params: Params, config: Config, send: Callable[[bytes], None]
+        self, tuning: Tuning, params: Params, config: Config, send: Callable[[bytes], None]
     ) -> None:
-        self._limits = limits
+        self._tuning = tuning
+        self._params = params
+        self._config = config
         self._send = send
-        self._settings = _settings(limits, params, config)
         self._repeat_s = pulse_period(config)
         self._speed = (0, 0)
         self._moved_at = self._sent_at = self._enabled_at = -math.inf
@@ -37,7 +40,9 @@ class Motors:
     def obstacle(self) -> str | None:
         """Why the motors will not turn, for the operator."""
         if self._emergency_stop:
-            return "The robot's emergency stop is pressed; release it."
+            return EMERGENCY_STOP
+        if not self._tuning.motors_on:
+            return "The motors were disabled; call enable_motors."
         if self._powered:
             return None
         if self._wants_power:
@@ -51,16 +56,30 @@ class Motors:
         self._wants_power = self._emergency_stop or (self._wants_power and not self._powered)
         if self.obstacle:
             self.halt(now)
-        retry = self._wants_power and now - self._enabled_at >= ENABLE_RETRY_S
-        if retry or not self._configured:
-            enable = b"" if self._emergency_stop else command(Command.ENABLE, 1)
-            self._send(ZERO_SPEED + self._settings + enable)
+        on = self._tuning.motors_on
+        # Unpowered wheels coast, so the robot brakes before its motors go off.
+        is_moving = sip.left_speed or sip.right_speed
+        is_wrong = self._wants_power if on else self._powered and not is_moving
+        if (is_wrong and now - self._enabled_at >= ENABLE_RETRY_S) or not self._configured:
+            enable = b"" if self._emergency_stop else command(Command.ENABLE, int(on))
+            self._send(ZERO_SPEED + self._settings() + enable)
             self._configured, self._enabled_at = True, now
+
+    def tune(self, tuning: Tuning, now: float) -> None:
+        old, self._tuning = self._tuning, tuning
+        if old.motors_on and not tuning.motors_on:
+            self.halt(now)
+        if tuning.limits != old.limits:
+            self.restate(now)
+            self._send(self._settings())
+
+    def ask_for_power(self) -> None:
+        self._wants_power, self._enabled_at = True, -math.inf
 
     def move(self, linear: float, angular: float, now: float) -> None:
         if self.obstacle or not (math.isfinite(linear) and math.isfinite(angular)):
             linear = angular = 0.0
-        limits = self._limits
+        limits = self._tuning.limits
         speed = (
             round(clamp(linear, -limits.linear, limits.linear) * MM),
             round(clamp(angular, -limits.angular, limits.angular) * DEGREES),
@@ -83,6 +102,9 @@ class Motors:
     def restate(self, now: float) -> None:
         self._write(self._speed, now)
 
+    def _settings(self) -> bytes:
+        return _settings(self._tuning.limits, self._params, self._config)
+
     def _write(self, speed: tuple[int, int], now: float) -> None:
         self._speed, self._sent_at = speed, now
         self._send(command(Command.VEL, speed[0]) + command(Command.RVEL, speed[1]))
@@ -95,7 +117,7 @@ def brakes_as_modelled(limits: Limits, params: Params, config: Config) -> bool:
 
 def _settings(limits: Limits, params: Params, config: Config) -> bytes:
     def within(value: float, top: int) -> int:
-        return max(1, min(round(value), top or round(value)))
+        return max(1, round(min(value, top or MAX_INTEGER, MAX_INTEGER)))
 
     frames = []
     if params.can_set_speed_caps:

@@ -1,14 +1,17 @@
 """The syntax of ARIA's .p files: `Key values` lines under `Section name` lines."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from veto_common.config import FLAGS, NUMBER
 from veto_common.errors import InputError
 from veto_common.files import MEGABYTE, read_text
 
 MAX_BYTES = 1 * MEGABYTE
+Choice = TypeVar("Choice")
 _COMMENT = re.compile(r"[;#].*")
 _LINE = re.compile(r"([^\s=:]*)[\s=:]*(.*)")
 
@@ -37,6 +40,43 @@ class Entry:
         if self.text.lower() not in FLAGS:
             raise self.error(f"{self.key} must be true or false, not '{self.text[:40]}'.")
         return FLAGS[self.text.lower()]
+
+
+@dataclass(frozen=True)
+class Keys:
+    """Entries by key, in any case. The last one counts, and an empty one gives the default."""
+
+    entries: tuple[Entry, ...] = ()
+
+    def all(self, key: str) -> list[Entry]:
+        return [entry for entry in self.entries if entry.key.lower() == key.lower() and entry.text]
+
+    def is_blank(self, key: str) -> bool:
+        """Whether the key is written, but without a value."""
+        return not self.all(key) and any(each.key.lower() == key.lower() for each in self.entries)
+
+    def text(self, key: str) -> str:
+        return found[-1].text if (found := self.all(key)) else ""
+
+    def number(self, key: str, default: float, low: float, high: float) -> float:
+        return found[-1].number(low, high) if (found := self.all(key)) else default
+
+    def flag(self, key: str, default: bool) -> bool:
+        return found[-1].flag() if (found := self.all(key)) else default
+
+    def choice(self, key: str, choices: Mapping[str, Choice]) -> Choice:
+        """The first choice is the default."""
+        text = self.text(key).lower() or next(iter(choices))
+        if text not in choices:
+            raise self.all(key)[-1].error(f"{key} must be one of {', '.join(choices)}.")
+        return choices[text]
+
+    def port(self, key: str) -> str:
+        """Empty for none. ARIA counts COM ports from 1."""
+        text = self.text(key)
+        if com := re.fullmatch(r"COM([1-9][0-9]?)", text, re.IGNORECASE):
+            return f"/dev/ttyS{int(com[1]) - 1}"
+        return "" if text.lower() == "none" else text
 
 
 def read_entries(path: Path) -> list[Entry]:

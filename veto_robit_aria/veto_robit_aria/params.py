@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import Any
 
 from veto_common.errors import InputError
 from veto_robit_aria.arcos.commands import BAUD_RATES
-from veto_robit_aria.param_file import Entry, read_entries
+from veto_robit_aria.param_file import Entry, Keys, read_entries
+
+_FURTHER_DEVICE = re.compile(r"(laser|ptz)[ _]([2-9]|\d\d)")
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class UserParams:
     path: Path
     subtype: str = ""
     values: Mapping[str, Any] = field(default_factory=dict)
+    devices: Keys = field(default_factory=Keys)
+    """What it says of the first laser and the first pan-tilt unit."""
 
 
 def params_for(subtype: str, user: UserParams | None) -> Params | None:
@@ -55,18 +60,22 @@ def params_for(subtype: str, user: UserParams | None) -> Params | None:
 def read_params(path: Path) -> UserParams:
     subtype = ""
     values: dict[str, Any] = {}
+    devices = []
     for entry in read_entries(path):
         key = entry.key.lower()
         if key == "subclass":
             subtype = entry.text.lower()
+        elif key.startswith(("laser", "ptz")):
+            if not _FURTHER_DEVICE.match(entry.section):
+                devices.append(entry)
         elif key not in _KEYS:
             _refuse_misspelt_factor(entry)
         elif entry.text:
             name, read = _KEYS[key]
             values[name] = read(entry)
-    if not values and not subtype:
+    if not (values or subtype or devices):
         raise InputError(path, "this is no ARIA .p file: it has no Subclass and no factors.")
-    return UserParams(path, subtype, values)
+    return UserParams(path, subtype, values, Keys(tuple(devices)))
 
 
 def _factor(entry: Entry) -> float:

@@ -1,17 +1,17 @@
-"""A robot's firmware on a loopback TCP port, for one client at a time."""
+"""A robot's firmware, or a laser's, on a loopback TCP port, for one client at a time."""
 
 import socket
 from contextlib import suppress
 
 from veto_common.errors import VetoError
-from veto_sim.firmware.arcos import Firmware
+from veto_sim.devices.device import Device
 
 HOST = "127.0.0.1"
 READ_BYTES = 16_384
 
 
 class FirmwareServer:
-    def __init__(self, firmware: Firmware, port: int) -> None:
+    def __init__(self, firmware: Device, port: int) -> None:
         self._firmware = firmware
         self._client: socket.socket | None = None
         try:

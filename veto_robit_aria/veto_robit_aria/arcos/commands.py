@@ -1,6 +1,7 @@
 """What a client sends: a command's number, and an argument or none."""
 
 from enum import IntEnum
+from typing import NamedTuple
 
 from veto_robit_aria.arcos.fields import Fields, PacketError
 from veto_robit_aria.arcos.framing import frame
@@ -24,6 +25,7 @@ class Command(IntEnum):
     SETO = 7
     SETRV = 10
     VEL = 11
+    SAY = 15
     CONFIG = 18
     RVEL = 21
     SETRA = 23
@@ -34,6 +36,24 @@ class Command(IntEnum):
     BUMPSTALL = 44
     HOSTBAUD = 50
     ESTOP = 55
+    REV_COUNT = 88
+    DRIFT_FACTOR = 89
+    TICKS_MM = 93
+
+
+class AuxPort(NamedTuple):
+    """The TTY and GETAUX commands of one of the robot's serial ports, and its packets' type."""
+
+    write: int
+    read: int
+    reply: int
+
+
+AUX_PORTS = {
+    "aux1": AuxPort(42, 43, 0xB0),
+    "aux2": AuxPort(66, 67, 0xB8),
+    "aux3": AuxPort(60, 61, 0xC8),
+}
 
 
 class SimCommand(IntEnum):

@@ -9,9 +9,9 @@ from veto_robit_aria.arcos.fields import Fields, text_field
 CONFIG_TYPE = 0x20
 SIMULATOR_SERIAL = "SIM"
 _RESETS_BAUD = 2
-# Padding stands for what VETO has no use for: gripper, joystick, gains, calibration.
+# Padding stands for what VETO has no use for: gripper, joystick, gains.
 _TOPS = "x4H2x"
-_SETTINGS = "B7xH2xH9x4H6x2H6x2B"
+_SETTINGS = "B7x3H9x4H6x2H6x2B"
 _TAIL_BYTES = 40
 
 
@@ -46,6 +46,10 @@ class Config:
     resets_baud: bool
     """Whether the firmware returns to its first baud rate when the link closes."""
     firmware: str
+    rev_count: int = 0
+    drift_factor: int | None = None
+    ticks_mm: int | None = None
+    """Old firmware reports neither this nor the drift."""
 
     @property
     def is_simulator(self) -> bool:
@@ -67,10 +71,11 @@ def decode_config(payload: bytes) -> Config:
     kind, subtype, serial = fields.text(), fields.text(), fields.text()
     turn_rate_top, speed_top, turn_accel_top, accel_top = fields.numbers(_TOPS)
     name = fields.text()
-    sip_ms, low_decivolts, watchdog_ms, *motion, front, rear = fields.numbers(_SETTINGS)
+    sip_ms, low_decivolts, rev_count, watchdog_ms, *motion, front, rear = fields.numbers(_SETTINGS)
     max_turn_rate, max_speed, turn_accel, turn_decel, accel, decel = motion
     resets_baud = fields.optional("2xB") == _RESETS_BAUD
-    fields.optional("7xH")
+    drift_factor, ticks_mm = fields.optional("xh"), fields.optional("2xH")
+    fields.optional("H")
     return Config(
         identity=Identity(name, kind, subtype),
         serial=serial,
@@ -91,6 +96,9 @@ def decode_config(payload: bytes) -> Config:
         rear_bumpers=rear,
         resets_baud=resets_baud,
         firmware=fields.text(),
+        rev_count=rev_count,
+        drift_factor=drift_factor,
+        ticks_mm=ticks_mm,
     )
 
 
@@ -98,7 +106,7 @@ def encode_config(config: Config) -> bytes:
     identity = config.identity
     tops = (config.turn_rate_top, config.speed_top, config.turn_accel_top, config.accel_top)
     settings = (
-        *(config.sip_ms, config.low_decivolts, config.watchdog_ms),
+        *(config.sip_ms, config.low_decivolts, config.rev_count, config.watchdog_ms),
         *(config.max_turn_rate, config.max_speed, config.turn_accel, config.turn_decel),
         *(config.accel, config.decel, config.front_bumpers, config.rear_bumpers),
     )
@@ -108,7 +116,8 @@ def encode_config(config: Config) -> bytes:
             *map(text_field, (identity.kind, identity.subtype, config.serial)),
             struct.pack(f"<{_TOPS}", *tops),
             text_field(identity.name),
-            struct.pack(f"<{_SETTINGS}2xB9x", *settings, _RESETS_BAUD * config.resets_baud),
+            struct.pack(f"<{_SETTINGS}2xB", *settings, _RESETS_BAUD * config.resets_baud),
+            struct.pack("<xh2xH2x", config.drift_factor or 0, config.ticks_mm or 0),
             text_field(config.firmware),
             bytes(_TAIL_BYTES),
         )

@@ -65,6 +65,8 @@ class Session:
         self.bad_packets = 0
         self.unanswered = 0
         """How many syncs or CONFIG requests in a row have had no reply."""
+        self.noise_bytes = 0
+        """How much has arrived since the last good frame."""
         self._first_baud = baud
         self._faster_baud = faster_baud
         self._output = bytearray()
@@ -110,8 +112,9 @@ class Session:
         """Call this often, with or without data: it also runs the timers."""
         self._now = now
         events: list[Event] = []
+        self.noise_bytes += len(data)
         for payload in self.frames.feed(data, now):
-            self._heard_at = now
+            self._heard_at, self.noise_bytes = now, 0
             try:
                 events += self._on_packet(payload)
             except PacketError:

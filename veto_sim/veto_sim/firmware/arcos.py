@@ -2,10 +2,13 @@
 
 import math
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 from veto_common.geometry import Pose
 from veto_robit_aria.arcos.commands import (
     BAUD_RATES,
+    MAX_INTEGER,
     SYNC0,
     SYNC2,
     Command,
@@ -17,29 +20,33 @@ from veto_robit_aria.arcos.fields import Fields, PacketError
 from veto_robit_aria.arcos.framing import FrameReader, frame
 from veto_robit_aria.arcos.sim_packets import encode_sim_stat
 from veto_robit_aria.arcos.sip import Flag, encode_sip
+from veto_robit_aria.tuning import CALIBRATIONS
 from veto_sim.body import Body
+from veto_sim.devices.device import Device
+from veto_sim.firmware.aux_ports import AuxPorts
 from veto_sim.firmware.laser import LaserPort
 from veto_sim.firmware.motion import Motion
 from veto_sim.firmware.reports import config_of, sim_stat_of, sip_of
 from veto_sim.world import BlockedError
 
-MAX_OUTPUT_BYTES = 65_536
-"""Like a serial line, the firmware does not wait for a reader."""
 STAT_ONCE, STAT_STREAM = 1, 2
 ROUNDING_S = 1e-6
+_CALIBRATIONS = {int(calibration.command): key for key, calibration in CALIBRATIONS.items()}
 
 
-class Firmware:
+class Firmware(Device):
     def __init__(self, body: Body, name: str, watchdog_ms: int) -> None:
         self.body = body
         self.config = config_of(body.model, name, watchdog_ms)
         self.frames = FrameReader()
         self.emergency_stop = False
         """The red button."""
-        self.closes = 0
+        self.aux = AuxPorts()
+        self.last_tune = b""
+        """What the buzzer was last told to play."""
         self.watchdog_stops = 0
         self._start = body.pose
-        self._output = bytearray()
+        self._stored_calibration = {key: getattr(self.config, key) for key in CALIBRATIONS}
         self._fed_at = self._report_at = 0.0
         self._was_fed = False
         self.close_link()
@@ -56,11 +63,12 @@ class Firmware:
         self._awaited_sync = SYNC0
         self._reporting = self._streaming_stat = False
         self._sonar_on = True
-        self._output.clear()
+        super().close_link()
         self.frames.clear()
 
     def reboot(self) -> None:
         self.close_link()
+        self.config = replace(self.config, **self._stored_calibration)
         self.body.encoders.pose = Pose()
 
     def receive(self, data: bytes, now: float) -> None:
@@ -71,11 +79,6 @@ class Firmware:
                     self._obey(payload, now)
             else:
                 self._sync(payload[0])
-
-    def take_output(self) -> bytes:
-        output = bytes(self._output)
-        self._output.clear()
-        return output
 
     def control(self, now: float) -> None:
         """Set the wheels' speed for the step that begins at `now`."""
@@ -101,7 +104,7 @@ class Firmware:
             | Flag.EMERGENCY_STOP * self.emergency_stop
         )
         sip = sip_of(self.body, self.config, flags, self._sonar_on)
-        for payload in (encode_sip(sip), *self._laser.packets(sip)):
+        for payload in (encode_sip(sip), *self._laser.packets(sip), *self.aux.packets(now)):
             self._send(payload)
         if self._streaming_stat:
             self._send_stat()
@@ -147,6 +150,16 @@ class Firmware:
             case _:
                 self.motion.obey(number, value)
                 self._laser.obey(number, value)
+                self.aux.obey(number, argument, now)
+                self._remember(number, argument)
+
+    def _remember(self, number: int, argument: int | bytes | None) -> None:
+        if number == Command.SAY and isinstance(argument, bytes):
+            self.last_tune = argument
+        elif (key := _CALIBRATIONS.get(number)) and isinstance(argument, int):
+            change: dict[str, Any] = {key: argument}
+            if CALIBRATIONS[key].lowest <= argument <= MAX_INTEGER:
+                self.config = replace(self.config, **change)
 
     def _teleport(self, pose: Pose) -> None:
         with suppress(BlockedError):
@@ -156,5 +169,4 @@ class Firmware:
         self._send(encode_sim_stat(sim_stat_of(self.body), self.config.sip_ms))
 
     def _send(self, payload: bytes) -> None:
-        if len(self._output) < MAX_OUTPUT_BYTES:
-            self._output += frame(payload)
+        self._emit(frame(payload))

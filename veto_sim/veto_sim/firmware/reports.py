@@ -17,6 +17,7 @@ CYCLE_MS = 100
 WATCHDOG_MS = 300
 SHORTEST_WATCHDOG_MS, LONGEST_WATCHDOG_MS = 100, 65_535
 FALLBACK_SUBTYPE = "p3dx-sh"
+REV_COUNT, TICKS_MM = 16_000, 128
 MAX_SONARS = 64
 """More do not fit in a SIP."""
 NO_RETURN_MM = 32_767
@@ -52,6 +53,9 @@ def config_of(model: RobotModel, name: str, watchdog_ms: int) -> Config:
         rear_bumpers=model.rear_bumpers,
         resets_baud=True,
         firmware="VETO",
+        rev_count=REV_COUNT,
+        drift_factor=0,
+        ticks_mm=TICKS_MM,
     )
 
 

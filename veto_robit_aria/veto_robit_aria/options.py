@@ -1,0 +1,66 @@
+"""The driver's keys in a lab file, and how their text is read."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from veto_common.config import FLAGS
+from veto_common.errors import VetoError, suggest
+
+Options = Mapping[str, str]
+OPTIONS: Options = {
+    "port": "host:port, or a serial device such as /dev/ttyUSB0",
+    "params": "an ARIA .p file, for the laser, the pan-tilt unit or a subtype that is not built in",
+    "baud": "the serial rate of the robot at power-on (9600 unless it was changed)",
+    "laser": "lms2xx, lms1xx, or none to drive by sonar alone",
+    "laser_port": "the laser's serial device, or its host with or without a port",
+    "laser_flipped": "true if the laser is upside down",
+    "pan_tilt": "vcc4, visca, dpptu or none",
+    "pan_tilt_port": "aux1, aux2 or aux3 on the robot, a serial device, or host:port",
+    "pan_tilt_inverted": "true if the pan-tilt unit hangs upside down",
+    "camera": "a camera's index, a URL, or the absolute path of a device or a video file",
+    "camera_stereo": "true if each frame holds the left and the right image side by side",
+    "camera_inverted": "true if the picture is upside down",
+    "ticks_mm": "calibration: encoder ticks in a millimetre",
+    "drift_factor": "calibration: the signed correction of the left wheel, in 1/8192",
+    "rev_count": "calibration: the difference in encoder ticks over a half turn",
+    "rosaria": "true for RosAria's names under /NAME/RosAria, or a prefix such as /RosAria",
+}
+_ROS_NAME = re.compile(r"(/[A-Za-z]\w{0,60}){1,3}", re.ASCII)
+
+
+def checked(options: Options) -> Options:
+    for key in options.keys() - OPTIONS.keys():
+        raise VetoError(f"the aria driver has no option '{key}'; {suggest(key, OPTIONS)}")
+    return {key: text.strip() for key, text in options.items()}
+
+
+def flag(options: Options, key: str, default: bool = False) -> bool:
+    if key not in options:
+        return default
+    if options[key].lower() not in FLAGS:
+        raise VetoError(f"{key} must be true or false, not '{options[key]}'.")
+    return FLAGS[options[key].lower()]
+
+
+def choice(options: Options, key: str, known: Collection[str]) -> str:
+    """Empty if the option is not given."""
+    text = options.get(key, "").lower()
+    if key in options and text not in known:
+        raise VetoError(f"unknown {key} '{options[key]}'; {suggest(text, known)}")
+    return text
+
+
+def refuse_without(options: Options, key: str) -> None:
+    """For a device that is not in use: its other options would be ignored."""
+    for other in options:
+        if other.startswith(f"{key}_"):
+            raise VetoError(f"{other} is given, but no {key}: {OPTIONS[key]}.")
+
+
+def rosaria_prefix(options: Options, robot: str) -> str | None:
+    text = options.get("rosaria", "false")
+    if text.lower() in FLAGS:
+        return f"/{robot}/RosAria" if FLAGS[text.lower()] else None
+    if not _ROS_NAME.fullmatch(text):
+        raise VetoError(f"rosaria must be true, false or a prefix like /RosAria, not '{text}'.")
+    return text
