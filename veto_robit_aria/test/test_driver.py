@@ -257,3 +257,49 @@ def test_noise_is_counted_and_survived(bench):
 def test_closing_stops_the_robot(bench):
     bench.driver.close()
     assert bench.commands == [(11, 0), (21, 0), (Command.ENABLE, 0), (Command.CLOSE, 1)]
+
+
+def test_calibration_is_sent_with_its_sign_and_read_back():
+    bench = Bench(drift_factor="-40", ticks_mm="130")
+    bench.run(4)
+    assert bench.sent(Command.DRIFT_FACTOR) == [-40] * 4
+    assert bench.says(Level.WARN, "DriftFactor was set to -40, but the robot reports 0.")
+    bench.reply = frame(encode_config(replace(CONFIG, drift_factor=-40, ticks_mm=130)))
+    bench.run(0.1)
+    health = bench.driver.health()
+    assert (health.level, health.values["DriftFactor"], health.values["TicksMM"]) == (0, -40, 130)
+
+
+def test_enabling_the_motors_fails_with_the_reason(bench):
+    bench.sip = replace(bench.sip, flags=Flag.EMERGENCY_STOP)
+    bench.run(0.1)
+    assert "emergency stop is pressed" in bench.driver.enable_motors()
+    bench.sip = None
+    bench.run(0.7)
+    assert "stopped reporting" in bench.driver.enable_motors()
+    assert "Connecting" in Bench().driver.enable_motors()
+    assert not bench.sent(Command.ENABLE)
+
+
+def test_motors_switched_off_at_the_robot_can_be_enabled_on_purpose(bench):
+    bench.sip = replace(bench.sip, flags=0)
+    bench.run(0.1)
+    assert bench.driver.enable_motors() is None
+    bench.run(0.1)
+    assert bench.sent(Command.ENABLE) == [1]
+
+
+def test_new_ramps_reach_the_firmware_within_its_own_tops(bench):
+    tuning = bench.driver.tuning.ramped("linear_accel", 0.2, MODEL.limits)
+    bench.driver.tune(tuning.ramped("linear_decel", 1e308, MODEL.limits))
+    bench.run(0.1)
+    assert bench.sent(Command.SETA) == [200, -2000]
+
+
+@pytest.mark.parametrize(
+    ("ramp", "value"),
+    [("linear_decel", 1.1), ("angular_decel", -9), ("linear_decel", math.nan), ("linear_accel", 1)],
+)
+def test_no_ramp_may_undo_what_the_gate_assumes(bench, ramp, value):
+    with pytest.raises(VetoError, match="the safety gate counts on"):
+        bench.driver.tuning.ramped(ramp, value, MODEL.limits)

@@ -1,3 +1,4 @@
+import errno
 import os
 import socket
 import termios
@@ -68,3 +69,13 @@ def test_a_wrong_device_is_explained(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(LinkError, match="not a working serial port"):
         link_to(str(tmp_path / "file")).open(0)
+
+
+def test_a_permission_error_names_its_fix(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    # Root may open anything, so the refusal is the system call's and not a file mode's.
+    monkeypatch.setattr(os, "open", refuse)
+    with pytest.raises(LinkError, match=r"run 'sudo usermod -aG dialout \$USER' and log in again"):
+        link_to(str(tmp_path / "ttyUSB0")).open(0)

@@ -12,7 +12,7 @@ from veto_robit_aria.laser.lms1xx import Lms1xx
 from veto_robit_aria.laser.lms2xx import Lms2xx
 from veto_robit_aria.laser.settings import KINDS, LMS2XX, laser_settings
 from veto_robit_aria.links import Link, link_to
-from veto_robit_aria.options import Options, flag, refuse_without
+from veto_robit_aria.options import OPTIONS, Options, flag, refuse_without
 from veto_robit_aria.pan_tilt.settings import UNITS, pan_tilt_settings
 from veto_robit_aria.pan_tilt.unit import PanTiltUnit
 from veto_robit_aria.param_file import Keys
@@ -44,6 +44,8 @@ class Devices:
             self._unit = unit = UNITS[head.kind](head.inverted)
             if aux := AUX_PORTS.get(head.port.lower()):
                 self._aux = AuxLink(head.port.upper(), aux, lambda: unit.awaited_bytes)
+            elif head.port.lower().startswith("aux") and ":" not in head.port:
+                raise VetoError(f"pan_tilt_port must be {OPTIONS['pan_tilt_port']}.")
             link = self._aux or link_to(head.port, "pan_tilt_port")
             self._pan_tilt = Peripheral("pan-tilt unit", link, unit)
         if "camera" in options:
