@@ -9,7 +9,6 @@ from pathlib import Path
 from veto_bringup.doctor.snapshot import Device, Machine
 from veto_bringup.lab import Lab, LabRobot
 from veto_common.errors import VetoError
-from veto_robit.driver import driver_class
 from veto_teleop_vr import address
 
 SERIAL_PATTERNS = ("ttyUSB*", "ttyACM*")
@@ -28,10 +27,9 @@ def inspect_machine(lab: Lab, domain: int) -> Machine:
 
 
 def device_paths(robot: LabRobot) -> list[str]:
-    """The options that are paths, but not of files or topics."""
-    files = driver_class(robot.driver).FILE_OPTIONS
+    """A port may be a link to a device from anywhere; other paths are files or ROS names."""
     options = {} if robot.driver == "ros" else robot.options
-    return [value for key, value in options.items() if value[:1] == "/" and key not in files]
+    return [v for key, v in options.items() if v.startswith("/" if "port" in key else "/dev/")]
 
 
 def _lab_holds(domain: int) -> bool:

@@ -52,6 +52,11 @@ class Connection:
         return readings
 
     def move(self, linear: float, angular: float) -> None:
+        if self.nav2.progress.phase.under_way and not self.nav2.steers:
+            # Nav2 speaks to the base itself, and outranks an outside cmd_vel.
+            if not self._wheels.moving:
+                return
+            linear = angular = 0.0
         # A base drops stamped commands that look old by its own clock.
         its_time = self._sensing.odom.freshness.senders_time(time.monotonic())
         stamp = Time(seconds=its_time).to_msg() if 0 < its_time < 2**31 else self._node.stamp()

@@ -1,0 +1,238 @@
+"""`veto doctor`: its checks over made-up snapshots, then the command against real faults."""
+
+import json
+import os
+import pty
+import socket
+import sys
+import termios
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from veto_bringup.doctor.diagnosis import diagnose
+from veto_bringup.doctor.snapshot import Device, Endpoint, Graph, Machine, RosRobot, Stream, Topic
+from veto_bringup.lab import DEMO_LAB
+from veto_bringup.lab_file import load_lab
+from veto_bringup.plan import node_names
+from veto_common.health import Health, Level
+from veto_robit.ros_driver.wiring import TWIST, TWIST_STAMPED
+
+sys.path.append(str(Path(__file__).parent))
+
+TB = "tb: {model: generic, driver: ros, namespace: /r1}"
+PIPER = "piper: {model: p3dx, driver: aria, port: /dev/ttyUSB0}"
+ODOMETRY, SCAN = "nav_msgs/msg/Odometry", "sensor_msgs/msg/LaserScan"
+NOW = Stream(1.8e9, 0.01)
+HEARD = RosRobot({"/r1/odom": NOW, "/r1/scan": NOW})
+TOPICS = {
+    "/r1/odom": Topic((Endpoint("/r1/base", ODOMETRY),)),
+    "/r1/scan": Topic((Endpoint("/r1/lidar", SCAN, reliable=False),)),
+    "/r1/cmd_vel": Topic((), (Endpoint("/r1/base", TWIST_STAMPED),)),
+}
+HEALTHY = Graph(("/r1/base", "/r1/lidar"), TOPICS, {}, {"tb": HEARD})
+NAV2 = {"/r1/navigate_to_pose/_action/status": Topic((Endpoint("/r1/bt", "GoalStatusArray"),))}
+
+
+@pytest.fixture
+def lab_file(tmp_path):
+    def write(*robots, more="viewer: {port: 0}"):
+        lines = ["version: 1", f"world: {{map: {DEMO_LAB.with_name('office.map')}}}", "robots:"]
+        (tmp_path / "lab.yaml").write_text("\n".join([*lines, *(f"  {r}" for r in robots), more]))
+        return tmp_path / "lab.yaml"
+
+    return write
+
+
+def with_topics(changes):
+    return replace(HEALTHY, topics=TOPICS | changes)
+
+
+def having_heard(**changes):
+    return replace(HEALTHY, robots={"tb": replace(HEARD, **changes)})
+
+
+def scan_stream(stream):
+    return having_heard(streams={"/r1/odom": NOW, "/r1/scan": stream})
+
+
+def scan_read_by(*readers):
+    return with_topics({"/r1/scan": replace(TOPICS["/r1/scan"], subscribers=readers)})
+
+
+def only(diagnosis):
+    (found,) = diagnosis.findings
+    return found.code, found.problem, f"{found.what} {found.fix}"
+
+
+def test_a_healthy_robot_has_no_findings(lab_file):
+    graph = scan_read_by(Endpoint("/a", SCAN), Endpoint("/a", SCAN, reliable=False))
+    diagnosis = diagnose(load_lab(lab_file(TB)), Machine(), graph)
+    assert (diagnosis.running, diagnosis.findings) == (False, ())
+
+
+@pytest.mark.parametrize(
+    ("graph", "code", "problem", "words"),
+    [
+        (with_topics({"/r1/scan": Topic()}), "no_publisher", True, "set `scan`"),
+        (
+            with_topics({"/r1/scan": Topic(), "/lidar": TOPICS["/r1/scan"]}),
+            "no_publisher",
+            True,
+            "If it is /lidar",
+        ),
+        (with_topics({"/r1/scan": TOPICS["/r1/odom"]}), "type_mismatch", True, ODOMETRY),
+        (
+            with_topics({"/r1/odom": Topic(TOPICS["/r1/odom"].publishers * 2)}),
+            "two_publishers",
+            True,
+            "namespace",
+        ),
+        (
+            with_topics({"/r1/cmd_vel": Topic((), (Endpoint("/_ros2cli_7", TWIST),))}),
+            "no_subscriber",
+            True,
+            "/r1/cmd_vel",
+        ),
+        (
+            with_topics({"/r1/cmd_vel": Topic(*[(Endpoint("/r1/nav", TWIST),)] * 2)}),
+            "past_the_gate",
+            False,
+            "nav_cmd_vel",
+        ),
+        (
+            with_topics(
+                {
+                    "/tb/cmd_vel": Topic(
+                        (Endpoint("/keys", TWIST_STAMPED),), (Endpoint("/v", TWIST),)
+                    )
+                }
+            ),
+            "type_mismatch",
+            True,
+            "/keys publishes",
+        ),
+        (with_topics(NAV2), "nav2_unused", False, "/r1/goal_pose"),
+        (scan_read_by(Endpoint("/amcl", SCAN)), "qos_mismatch", True, "best effort"),
+        (scan_read_by(Endpoint("/a", SCAN, False, True)), "qos_mismatch", True, "transient local"),
+        (scan_read_by(Endpoint("/a", SCAN, False, False, 0.5)), "qos_mismatch", True, "0.5 s"),
+        (having_heard(streams={"/r1/odom": NOW}), "silent", True, "/r1/lidar advertises"),
+        (scan_stream(Stream(1.8e9, -42.0)), "clock_skew", True, "42.0 s behind"),
+        (scan_stream(Stream(12.0, -1.8e9)), "clock_unset", False, "use_sim_time"),
+        (scan_stream(Stream(1.8e9, -9.0, frozen=True)), "frozen_stamps", True, "do not advance"),
+        (having_heard(missing_transform="no lidar"), "missing_transform", True, "no lidar"),
+        (having_heard(clashing_frame="tb/odom"), "frame_clash", True, "another name"),
+        (having_heard(scan_fault="has no usable beam"), "bad_scan", True, "no usable beam"),
+    ],
+)
+def test_each_fault_of_a_robot_is_named_with_its_fix(lab_file, graph, code, problem, words):
+    found = only(diagnose(load_lab(lab_file(TB)), Machine(), graph))
+    assert found[:2] == (code, problem)
+    assert words in found[2]
+
+
+@pytest.mark.parametrize(
+    ("discovery", "words"), [("localhost", "discovery: subnet"), ("subnet", "multicast")]
+)
+def test_an_empty_graph_points_to_the_discovery_range(lab_file, discovery, words):
+    lab = load_lab(lab_file(TB, more=f"ros: {{discovery: {discovery}}}"))
+    machine = Machine(environment={"ROS_LOCALHOST_ONLY": "1"})
+    findings = diagnose(lab, machine, Graph()).findings
+    assert [words in found.fix for found in findings if found.subject == "tb"] == [True] * 3
+    assert any(found.code == "discovery" for found in findings) == (discovery == "subnet")
+
+
+def test_robots_that_share_topics_are_named(lab_file):
+    lab = load_lab(lab_file(TB, TB.replace("tb", "twin"), "r1: {model: generic, driver: ros}"))
+    shared = [
+        f.what for f in diagnose(lab, Machine(), HEALTHY).findings if f.code == "shared_topic"
+    ]
+    assert "It drives the same base as tb, on /r1/cmd_vel." in shared
+    assert "Its /r1/odom is also VETO's topic for r1." in shared
+
+
+@pytest.mark.parametrize(
+    ("device", "code", "words"),
+    [
+        (Device(exists=False), "no_device", "/dev/ttyACM0"),
+        (Device(is_character_device=False), "no_device", "not a device"),
+        (Device(accessible=False, group="dialout"), "permission", "usermod -aG dialout"),
+        (Device(accessible=False, group="root"), "permission", "udev"),
+        (Device(users=("robit (process 7)",)), "device_in_use", "process 7"),
+    ],
+)
+def test_each_fault_of_a_serial_port_is_named_with_its_fix(lab_file, device, code, words):
+    machine = Machine(devices={"/dev/ttyUSB0": device}, serial_ports=("/dev/ttyACM0",))
+    found = only(diagnose(load_lab(lab_file(PIPER)), machine, Graph()))
+    assert found[:2] == (code, True)
+    assert words in found[2]
+
+
+def test_a_running_lab_may_hold_its_ports_and_must_have_its_nodes(lab_file):
+    lab = load_lab(lab_file(PIPER, more="viewer: {port: 8443}"))
+    machine = Machine(True, "in use", {"/dev/ttyUSB0": Device(users=("robit (process 7)",))})
+    nodes = tuple(node_names(lab))
+    reports = dict.fromkeys(nodes, Health(Level.OK, "Ready."))
+    assert diagnose(lab, machine, Graph(nodes, reports=reports)).findings == ()
+    assert "discovery" in [found.code for found in diagnose(lab, machine, Graph()).findings]
+
+    del reports["/veto/localizer"]
+    reports["/piper/robit"] = Health(Level.ERROR, "The motors are off.")
+    reports["/veto/viewer"] = Health(Level.WARN, "Waiting for the level")
+    present = (*(node for node in nodes if node != "/veto/relay"), "/veto/map_server")
+    findings = diagnose(lab, machine, Graph(present, reports=reports)).findings
+    assert {found.subject: (found.code, found.problem) for found in findings} == {
+        "/veto/relay": ("node_absent", True),
+        "/veto/localizer": ("node_silent", True),
+        "/veto/map_server": ("node_twice", True),
+        "/piper/robit": ("node_error", True),
+        "/veto/viewer": ("node_warning", False),
+    }
+
+
+def test_the_command_finds_real_faults(lab_file, veto, ros_domain, request):
+    from sensor_msgs.msg import LaserScan, PointCloud2
+    from turtle_robot import Build, Turtle
+
+    from veto_common.ros import topics
+
+    builds = {
+        "well": Build("/r0", own_tf=True),
+        "skewed": Build("/r1", own_tf=True, skew_s=-300),
+        "unplaced": Build("/r2", own_tf=True, laser_in_tf=False),
+        "bare": Build("/r3", own_tf=True, scan_type=None, speed_type=None),
+        "cloudy": Build("/r4", own_tf=True, scan_type=PointCloud2),
+        "deaf": Build("/r5", own_tf=True, sensor_qos=topics.best_effort(5)),
+    }
+    for build in builds.values():
+        turtle = Turtle(ros_domain, build)
+        request.addfinalizer(turtle.close)
+    turtle.node.create_subscription(LaserScan, "scan", lambda _: None, topics.reliable(1))
+    robots = [
+        f"{n}: {{model: generic, driver: ros, namespace: {b.namespace}}}" for n, b in builds.items()
+    ]
+    ends = pty.openpty()
+    for end in ends:
+        request.addfinalizer(lambda end=end: os.close(end))
+    settings = termios.tcgetattr(ends[1])
+    robots.append(PIPER.replace("/dev/ttyUSB0", os.ttyname(ends[1])))
+    robots.append("rosie: {model: p3dx, driver: aria, port: /dev/veto-has-no-such-port}")
+    with socket.create_server(("127.0.0.1", 0)) as squatter:
+        lab = lab_file(*robots, more=f"viewer: {{port: {squatter.getsockname()[1]}}}")
+        done = veto("doctor", lab, "--json", "--seconds", 8)
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["ok"], report["running"]) == (1, False, False)
+    assert {(found["subject"], found["code"]) for found in report["findings"]} == {
+        ("skewed", "clock_skew"),
+        ("unplaced", "missing_transform"),
+        ("bare", "no_publisher"),
+        ("bare", "no_subscriber"),
+        ("cloudy", "type_mismatch"),
+        ("/r5/scan", "qos_mismatch"),
+        ("piper", "device_in_use"),
+        ("rosie", "no_device"),
+        ("viewer", "viewer_port"),
+    }
+    assert termios.tcgetattr(ends[1]) == settings
+    assert turtle.commands == []
