@@ -1,11 +1,15 @@
-import { type Alert, currentAlert, nextStep, type Phrase } from "./control/guidance";
+import { type Alert, warning } from "./control/alert";
+import { type Briefing, hazardNote, journeyNote, slowingNote } from "./control/briefing";
+import { currentAlert, nextStep, type Phrase } from "./control/guidance";
 import { Operator } from "./control/operator";
 import { standingOf } from "./control/standing";
 import { watchGestures } from "./input/gestures";
 import { Inputs } from "./input/inputs";
+import { GoalPointer } from "./input/pointer";
 import { Lab } from "./lab/lab";
 import { Connection } from "./link/connection";
 import { operatorName } from "./link/identity";
+import type { Ground } from "./scene/floor";
 import { Level } from "./scene/level";
 import { Scenery } from "./scene/scenery";
 import type { Stage } from "./scene/stage";
@@ -30,6 +34,7 @@ export class App {
   readonly director: Director;
   readonly headset: Headset;
   private readonly inputs: Inputs;
+  private readonly pointer: GoalPointer;
   private readonly hud: Hud;
   private drawnAt = 0;
   private changedAt = 0;
@@ -47,53 +52,77 @@ export class App {
     this.headset = new Headset(stage, this.operator);
     const help = new HelpSheet(this.link);
     this.inputs = new Inputs(this.operator, this.director, () => help.toggle());
+    this.pointer = new GoalPointer(byId("view"), this.operator, stage.camera, () => this.ground);
     this.hud = new Hud(this.lab, this.operator, this.director, this.headset);
   }
 
   start(): void {
-    const { stage, lab, operator, director } = this;
+    const { stage, lab, operator, director, pointer } = this;
     const canvas = stage.renderer.domElement;
     stage.scene.add(this.scenery);
     watchGestures(byId("view"), {
-      drag: (dx, dy) => director.drag(dx, dy),
+      drag: (dx, dy) => pointer.setsHeading || director.drag(dx, dy),
       zoom: (factor) => director.zoom(factor),
-      tap: (x, y) => {
-        const robot = director.robotAt(lab.robots.values(), x, y);
-        if (robot && !operator.pilot.driving) operator.select(robot.name);
-      },
+      tap: (event) => this.onTap(event),
     });
-    canvas.addEventListener("webglcontextlost", () => operator.pilot.interrupt());
+    canvas.addEventListener("webglcontextlost", () => operator.interrupt());
 
     // The lab listens first, so that the others see it up to date.
     for (const listener of [lab, operator, this.scenery]) this.link.listen(listener);
     this.link.start();
-    operator.pilot.start();
+    operator.start();
     setInterval(() => this.updatePage(), HUD_PERIOD_MS);
     stage.renderer.setAnimationLoop((_time, frame) => this.onFrame(frame));
   }
 
-  get step(): Phrase {
+  get briefing(): Briefing {
+    const { lab, operator } = this;
+    return {
+      step: this.step,
+      alert: this.alert,
+      hazard: hazardNote(operator.selected),
+      journey: journeyNote(lab, operator),
+      slowing: slowingNote(operator.selected),
+    };
+  }
+
+  private get step(): Phrase {
     const { headset } = this;
     if (headset.presenting && !headset.hasController) return ["Pick up the controllers to drive"];
     return nextStep(this.operator, this.director.current === "walk");
   }
 
-  get alert(): Alert | undefined {
+  private get alert(): Alert | undefined {
     const { problem } = this.scenery.level;
     const alert = currentAlert(this.link.status, this.operator);
     if (alert || !problem) return alert;
-    return { severity: "warning", title: "The building did not load", detail: problem };
+    return warning("The building did not load", problem);
+  }
+
+  private get ground(): Ground {
+    const fromAbove = this.director.fromAbove && !this.headset.presenting;
+    const barriers = fromAbove ? undefined : this.scenery.level.barriers;
+    return { places: this.lab.namedPlaces, barriers };
+  }
+
+  private onTap(event: PointerEvent): void {
+    const { lab, operator, director } = this;
+    if (operator.aim.active) this.pointer.tap(event);
+    else if (!operator.pilot.driving && !operator.errand.sent) {
+      const robot = director.robotAt(lab.robots.values(), event.clientX, event.clientY);
+      if (robot) operator.select(robot.name);
+    }
   }
 
   private updatePage(): void {
     const { link, curtain } = this;
     const { level } = this.scenery;
-    this.hud.update(this.step, this.alert);
+    this.hud.update(this.briefing);
     if (link.status === "refused") {
       const advice = "Open the whole address that VETO printed, with the key after the #.";
       curtain.fail("The lab refused this page", `${link.refusal}\n${advice}`);
     } else if (this.stage.renderer.getContext().isContextLost()) {
-      this.operator.pilot.interrupt();
+      this.operator.interrupt();
       curtain.fail("The 3D view was lost", "The browser took the graphics away from this page.");
     } else if (level.loaded || level.problem) curtain.lift();
     else if (link.status === "open") curtain.wait("Loading the building");
@@ -119,10 +148,11 @@ export class App {
       walk: this.inputs.walk,
     };
     const viewpoint = frame
-      ? headset.update(frame, surroundings, seconds)
+      ? headset.update(frame, surroundings, this.ground, seconds)
       : director.update(surroundings, this.inputs.look, seconds);
     if (!viewpoint) return;
-    if (frame) headset.panel.show(lab, operator.selected, this.step, this.alert);
+    if (frame) headset.panel.show(lab, operator, this.briefing);
+    else this.pointer.update();
     this.scenery.update(lab, operator, viewpoint);
     stage.draw();
     if (!frame) stage.pacer.drew(now);
@@ -137,6 +167,8 @@ export class App {
       operator.selected?.name,
       operator.showsRays,
       standings,
+      robots.map((robot) => lab.routeOf(robot)?.phase),
+      JSON.stringify(operator.aim.goal),
     ].join();
     const moving =
       director.active || operator.pilot.driving || robots.some((robot) => robot.moving);

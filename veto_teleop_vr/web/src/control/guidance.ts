@@ -1,18 +1,13 @@
 import type { TrackedRobot } from "../lab/robot";
 import type { LinkStatus } from "../link/connection";
 import type { State } from "../protocol";
+import { type Alert, danger, sentence, warning } from "./alert";
 import type { Operator, Scheme } from "./operator";
 
 /** Words, and the keys or buttons to draw as caps among them. */
 export type Phrase = (string | { key: string })[];
 
-export interface Alert {
-  severity: "danger" | "warning";
-  title: string;
-  detail: string;
-}
-
-type Step = "take" | "next" | "drive" | "driving" | "reset";
+type Step = "take" | "next" | "drive" | "driving" | "reset" | "aim" | "going";
 
 const LOW_CONFIDENCE = 0.3;
 
@@ -28,9 +23,11 @@ const STEPS: Record<Scheme, Record<Step, string>> = {
   keyboard: {
     take: "Press [Enter] to take control of ",
     next: "Press [N] for another robot",
-    drive: "Hold [W][A][S][D] or the arrow keys to drive",
+    drive: "Hold [W][A][S][D] to drive · [G] sends it to a goal",
     driving: "Let go to halt · [Shift] creeps · [Space] is the emergency stop",
     reset: "When it is safe, click [Reset stop]",
+    aim: "Click the floor or a name · [Shift] drag sets the heading · [Esc] leaves",
+    going: "[Esc] cancels · a drive key takes over · [Space] is the emergency stop",
   },
   gamepad: {
     take: "Press [A] to take control of ",
@@ -38,24 +35,30 @@ const STEPS: Record<Scheme, Record<Step, string>> = {
     drive: "Hold [RB] and push the [left stick] to drive",
     driving: "Let go of [RB] to halt · [B] is the emergency stop",
     reset: "When it is safe, hold [Start] to reset the stop",
+    aim: "Click the floor or a name · [Esc] leaves",
+    going: "[RB] takes over · [B] is the emergency stop",
   },
   touch: {
     take: "Tap [Take control] to drive ",
     next: "Tap another robot",
-    drive: "Hold the stick and push it to drive",
+    drive: "Push the stick to drive, or tap [Go to]",
     driving: "Lift your finger to halt",
     reset: "When it is safe, tap [Reset stop]",
+    aim: "Tap the floor or a name to send the robot there",
+    going: "The stick takes over",
   },
   vr: {
     take: "Press [A] to take control of ",
     next: "Press [X] for another robot",
-    drive: "Hold a [grip] and push its [stick] to drive",
+    drive: "Hold a [grip] and push its [stick] · [trigger] picks a goal",
     driving: "Let go of the [grip] to halt · [B] stops",
     reset: "When it is safe, hold [both triggers] to reset",
+    aim: "Point at the floor, [trigger] sends · point away to leave",
+    going: "[trigger] cancels · a [grip] takes over · [B] stops",
   },
 };
 
-const WALK_AND_DRIVE = "[W][A][S][D] walk · drag to look · hold [↑][←][↓][→] to drive";
+const WALK_AND_DRIVE = "[W][A][S][D] walk · drag to look · hold [↑][←][↓][→] to drive · [G] goal";
 
 /** What to press next. */
 export function nextStep(operator: Operator, walking: boolean): Phrase {
@@ -69,7 +72,11 @@ export function nextStep(operator: Operator, walking: boolean): Phrase {
       ? [`${robot.info.driverName} drives ${robot.name}. `, ...phrase(steps.next)]
       : [...phrase(steps.take), robot.name];
   }
-  if (operator.pilot.needsNewPress) return ["Let go, then press again to drive"];
+  const refused = operator.pilot.driving && robot.state.hold === "press_again";
+  if (operator.pilot.needsNewPress || refused) return ["Let go, then press again to drive"];
+  if (operator.aim.goal?.name) return [`Send ${robot.name} to ${operator.aim.goal.name}`];
+  if (operator.aim.active) return phrase(steps.aim);
+  if (operator.canCancelGoal) return phrase(steps.going);
   if (operator.pilot.driving) return phrase(steps.driving);
   return phrase(walking && operator.scheme === "keyboard" ? WALK_AND_DRIVE : steps.drive);
 }
@@ -87,13 +94,13 @@ export function currentAlert(link: LinkStatus, operator: Operator): Alert | unde
   return { ...alert, detail: `${alert.detail} ${sentence(operator.notice)}` };
 }
 
-function robotAlert({ name, info, state, pose }: TrackedRobot): Alert | undefined {
+function robotAlert({ name, info, state, pose, holds }: TrackedRobot): Alert | undefined {
   if (!state) {
     const title = info.online ? `No news from ${name}` : `${name} is offline`;
     return warning(title, pose ? "It is drawn where it was last seen." : "");
   }
   if (state.stopped) return danger(`${name} is stopped`, sentence(state.holdDetail));
-  if (state.hold) return warning(`${name} is held back`, sentence(state.holdDetail || state.hold));
+  if (holds.blocking.text) return warning(`${name} is held back`, sentence(holds.blocking.text));
   if (state.bumpers) return warning(`${name} is touching something`, pressedBumpers(state));
   if (!state.localized || state.confidence < LOW_CONFIDENCE) {
     return warning(`${name} is unsure where it is`, "It may not be where it is drawn.");
@@ -105,16 +112,4 @@ function pressedBumpers({ bumpers }: State): string {
   const [front, rear] = [bumpers & 0xffff, bumpers >>> 16];
   if (front && rear) return "Front and rear bumpers are pressed.";
   return `A ${front ? "front" : "rear"} bumper is pressed.`;
-}
-
-function sentence(text: string): string {
-  return !text || /[.!?…]$/.test(text) ? text : `${text}.`;
-}
-
-function danger(title: string, detail: string): Alert {
-  return { severity: "danger", title, detail };
-}
-
-function warning(title: string, detail: string): Alert {
-  return { severity: "warning", title, detail };
 }

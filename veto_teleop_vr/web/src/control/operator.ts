@@ -1,16 +1,23 @@
+import { isHalted } from "../lab/holds";
+import { isUnderWay } from "../lab/journeys";
 import type { Lab } from "../lab/lab";
 import type { TrackedRobot } from "../lab/robot";
 import type { Connection, LinkListener } from "../link/connection";
-import type { ServerEvent } from "../protocol";
-import { Pilot } from "./pilot";
+import { recall, remember } from "../link/storage";
+import type { Place, ServerEvent } from "../protocol";
+import { Aim } from "./aim";
+import { Errand } from "./errand";
+import { type DriveSource, Pilot } from "./pilot";
 
 export type Scheme = "keyboard" | "gamepad" | "touch" | "vr";
 
 const NOTICE_MS = 6000;
 
-/** What this person does to robots, from whichever device: pick, take, drive, stop, reset. */
+/** What this person does to robots, from whichever device: pick, take, drive, send, stop, reset. */
 export class Operator implements LinkListener {
   readonly pilot: Pilot;
+  readonly errand: Errand;
+  readonly aim = new Aim();
   /** The device used last, whose buttons the hints name. */
   scheme: Scheme = matchMedia("(pointer: coarse)").matches ? "touch" : "keyboard";
   showsRays = false;
@@ -27,7 +34,22 @@ export class Operator implements LinkListener {
     this.pilot = new Pilot(
       (drive) => link.send(drive),
       () => this.drivable,
+      () => this.onPress(),
     );
+    this.pilot.novice = recall("novice") === "true";
+    this.errand = new Errand(
+      {
+        target: () => this.drivable,
+        send: (drive) => link.send(drive),
+        cancelGoal: (robot) => this.request("CancelGoal", robot),
+      },
+      (text) => this.notify(text),
+    );
+  }
+
+  start(): void {
+    this.pilot.start();
+    this.errand.start();
   }
 
   get selected(): TrackedRobot | undefined {
@@ -38,6 +60,12 @@ export class Operator implements LinkListener {
     return !!this.selected && this.selected === this.lab.leased;
   }
 
+  /** The lease holder may cancel a goal from anywhere, such as rviz. */
+  get canCancelGoal(): boolean {
+    const route = this.inControl && this.selected && this.lab.routeOf(this.selected);
+    return !!this.errand.sent || (!!route && isUnderWay(route));
+  }
+
   /** Why the last action failed, for a few seconds. */
   get notice(): string {
     return performance.now() < this.lastNotice.until ? this.lastNotice.text : "";
@@ -45,22 +73,31 @@ export class Operator implements LinkListener {
 
   /** Only the selected robot moves, so the one on screen is the one that Stop acts on. */
   private get drivable(): TrackedRobot | undefined {
-    return this.inControl && this.selected?.state?.stopped === false ? this.selected : undefined;
+    const state = this.selected?.state;
+    return this.inControl && state && !isHalted(state) ? this.selected : undefined;
   }
 
   onEvent(event: ServerEvent): void {
+    this.errand.onEvent(event);
     if (event.type === "Reply" && !event.ok) this.notify(event.reason);
     if (event.type === "Roster") this.onRoster();
     // A stop can be latched and reset between two ticks of the pilot.
-    if (event.type === "State" && event.stopped && event.robot === this.selectedName) {
-      this.pilot.interrupt();
+    if (event.type === "State" && event.robot === this.selectedName && isHalted(event)) {
+      this.interrupt(event.holdDetail);
     }
   }
 
   onLinkDown(): void {
-    this.pilot.interrupt();
+    this.interrupt("The link to the lab was lost.");
     this.subscribedName = "";
     this.leasedName = "";
+  }
+
+  /** Ends a drive, this person's goal and Go-to mode. `reason` explains the cancelled goal. */
+  interrupt(reason = ""): void {
+    this.pilot.interrupt();
+    this.errand.cancel(reason);
+    this.aim.active = false;
   }
 
   notify(text: string): void {
@@ -68,6 +105,7 @@ export class Operator implements LinkListener {
   }
 
   select(name: string): void {
+    if (name !== this.selectedName) this.interrupt("You picked another robot.");
     this.selectedName = name;
     this.pilot.refresh();
     this.subscribe();
@@ -91,6 +129,45 @@ export class Operator implements LinkListener {
     this.request("Take", robot.name);
   }
 
+  startAiming(): void {
+    this.aim.active = !!this.sendable();
+  }
+
+  toggleAiming(): void {
+    if (this.aim.active) this.aim.active = false;
+    else this.startAiming();
+  }
+
+  /** `device` is the controller that chose the goal: losing it cancels the goal. */
+  goTo(goal: Place | undefined, device?: DriveSource): void {
+    if (!goal) {
+      this.notify("A goal must be on the floor, and in sight.");
+      return;
+    }
+    this.aim.active = false;
+    const robot = this.sendable();
+    const beacon = robot?.state?.beacon;
+    if (!robot || beacon === undefined) return;
+    const request = ++this.requests;
+    const { x, y, yaw } = goal;
+    this.link.send({ type: "GoTo", request, robot: robot.name, x, y, yaw, beacon });
+    const goalId = `${this.lab.operatorId}:${request}`;
+    this.errand.begin({ robot, goal, request, goalId, device });
+  }
+
+  /** Cancels the goal under way, or else puts away the news of the last one. */
+  cancelGoal(): void {
+    this.aim.active = false;
+    if (this.errand.sent) this.errand.cancel();
+    else if (this.canCancelGoal) this.request("CancelGoal", this.selectedName);
+    else this.lab.journeys.dismiss(this.selectedName);
+  }
+
+  toggleNovice(): void {
+    this.pilot.novice = !this.pilot.novice;
+    remember("novice", String(this.pilot.novice));
+  }
+
   toggleRays(): void {
     this.showsRays = !this.showsRays;
     this.subscribe();
@@ -109,20 +186,36 @@ export class Operator implements LinkListener {
     if (this.selected?.state?.stopped) this.request("ResetStop", this.selectedName);
   }
 
+  /** The robot that may be sent to a goal now. If there is none, the person is told why. */
+  private sendable(): TrackedRobot | undefined {
+    const robot = this.pilot.driving ? undefined : this.drivable;
+    if (robot) this.notify("");
+    else if (!this.inControl) this.notify("Take control of a robot to send it to a goal.");
+    else if (this.pilot.driving) this.notify("Let go of the drive control to choose a goal.");
+    else this.notify("It cannot be sent to a goal now.");
+    return robot;
+  }
+
+  private onPress(): void {
+    this.aim.active = false;
+    this.lab.journeys.dismiss(this.selectedName);
+    this.errand.cancel("You took over.");
+  }
+
   private release(): void {
     const robot = this.lab.leased;
     if (!robot) return;
-    this.pilot.interrupt();
+    this.interrupt("You released the robot.");
     this.leasedName = "";
     this.request("Release", robot.name);
   }
 
   private sendStop(robot: string): void {
-    this.pilot.interrupt();
     if (!this.link.send({ type: "Stop", robot })) this.notify("The stop was not sent: no link.");
+    this.interrupt("You pressed stop.");
   }
 
-  private request(type: "Take" | "Release" | "ResetStop", robot: string): void {
+  private request(type: "Take" | "Release" | "ResetStop" | "CancelGoal", robot: string): void {
     this.link.send({ type, request: ++this.requests, robot });
   }
 
@@ -130,6 +223,7 @@ export class Operator implements LinkListener {
     const leasedName = this.lab.leased?.name ?? "";
     if (this.leasedName && !leasedName) this.notify(`You no longer control ${this.leasedName}.`);
     this.leasedName = leasedName;
+    if (!leasedName) this.aim.active = false;
     const robots = [...this.lab.robots.values()];
     const free = robots.find((robot) => robot.info.online && !robot.info.driverId);
     this.select((this.selected ?? free ?? robots[0])?.name ?? "");

@@ -20,12 +20,14 @@ interface Press {
   pressedAt: number;
 }
 
-const PERIOD_MS = 50;
+export const COMMAND_PERIOD_MS = 50;
 const MIN_CHANGE_GAP_MS = 15;
 const RELEASE_MESSAGES = 3;
 
 /** Turns a held deadman into Drive messages. Only a fresh press starts a drive. */
 export class Pilot {
+  /** Asks the gate for its lower caps. */
+  novice = false;
   /** Each source, and whether it was last seen with its deadman up. */
   private readonly armed = new Map<DriveSource, boolean>();
   private press: Press | undefined;
@@ -37,11 +39,12 @@ export class Pilot {
   constructor(
     private readonly send: (drive: Drive) => void,
     private readonly target: () => TrackedRobot | undefined,
+    private readonly onPress: () => void,
   ) {}
 
   start(): void {
     // A timer, so that slow drawing cannot starve the robot's watchdog.
-    setInterval(() => this.step(true), PERIOD_MS);
+    setInterval(() => this.step(true), COMMAND_PERIOD_MS);
   }
 
   add(source: DriveSource): void {
@@ -84,6 +87,7 @@ export class Pilot {
       }
     }
     if (this.press) this.sendDemand(this.press, due || this.press !== press);
+    if (this.press && this.press !== press) this.onPress();
   }
 
   private sendDemand({ source, robot, pressedAt }: Press, due: boolean): void {
@@ -104,7 +108,7 @@ export class Pilot {
       deadman: true,
       pressedAt,
       beacon: state.beacon,
-      novice: false,
+      novice: this.novice,
     };
     this.send(this.last);
   }

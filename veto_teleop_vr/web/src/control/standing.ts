@@ -12,6 +12,11 @@ export const STANDING_COLOURS: Record<Standing, string> = {
   free: "#52c7ff",
 };
 
+const SOURCES = new Map([
+  ["operator", "by hand"],
+  ["navigator", "by the navigator"],
+]);
+
 export function standingOf(robot: TrackedRobot, lab: Lab): Standing {
   if (!robot.state) return "stale";
   if (robot.state.stopped) return "stopped";
@@ -24,7 +29,11 @@ export function describeStanding(robot: TrackedRobot, lab: Lab): string {
   if (!robot.state) return online ? "No signal" : "Offline";
   const driver = driverId === lab.operatorId ? "You have control" : `Driven by ${driverName}`;
   if (robot.state.stopped) return driverId ? `Stopped · ${driver}` : "Stopped";
-  return driverId ? driver : "Free";
+  const { source } = robot.state;
+  if (!source) return driverId ? driver : "Free";
+  const how = SOURCES.get(source) ?? `by ${source}`;
+  if (!driverId) return `Driven ${how}`;
+  return `${driverId === lab.operatorId ? "Yours" : `${driverName}'s`} · driven ${how}`;
 }
 
 export function percent(share: number | null | undefined): string {

@@ -3,7 +3,7 @@ export interface GestureListener {
   drag(dx: number, dy: number): void;
   /** Above 1 moves away. */
   zoom(factor: number): void;
-  tap(clientX: number, clientY: number): void;
+  tap(event: PointerEvent): void;
 }
 
 const TAP_SLOP_PX = 8;
@@ -35,9 +35,8 @@ export function watchGestures(element: HTMLElement, listener: GestureListener): 
     }
   });
   element.addEventListener("pointerup", (event) => {
-    if (pointers.delete(event.pointerId) && travel <= TAP_SLOP_PX) {
-      listener.tap(event.clientX, event.clientY);
-    }
+    const tapped = pointers.delete(event.pointerId) && travel <= TAP_SLOP_PX;
+    if (tapped && event.button === 0) listener.tap(event);
   });
   element.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   element.addEventListener(

@@ -20,7 +20,7 @@ export class Inputs {
     for (const source of [this.keyboard, this.gamepad, driveStick]) pilot.add(source);
 
     const interrupt = () => {
-      pilot.interrupt();
+      operator.interrupt("This window lost the focus.");
       this.keyboard.forgetKeys();
       driveStick.letGo();
       this.walkStick.letGo();

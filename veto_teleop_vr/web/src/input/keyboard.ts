@@ -26,6 +26,8 @@ export class Keyboard implements DriveSource {
       Enter: () => operator.toggleControl(),
       NumpadEnter: () => operator.toggleControl(),
       KeyN: () => operator.selectNext(),
+      KeyG: () => operator.toggleAiming(),
+      Escape: () => operator.cancelGoal(),
       KeyR: () => operator.toggleRays(),
       KeyH: toggleHelp,
       Digit1: () => director.show("follow"),

@@ -1,5 +1,6 @@
 import type { LinkListener } from "../link/connection";
-import type { Robot, ServerEvent, World } from "../protocol";
+import type { Place, Robot, Route, ServerEvent, World } from "../protocol";
+import { Journeys } from "./journeys";
 import { TrackedRobot } from "./robot";
 
 /** The client's copy of what the server has said. */
@@ -8,6 +9,7 @@ export class Lab implements LinkListener {
   operatorId = "";
   world: World | undefined;
   robots = new Map<string, TrackedRobot>();
+  readonly journeys = new Journeys();
 
   onEvent(event: ServerEvent): void {
     switch (event.type) {
@@ -19,6 +21,9 @@ export class Lab implements LinkListener {
         break;
       case "Roster":
         this.setRoster(event.robots);
+        break;
+      case "Route":
+        this.journeys.accept(event, this.operatorId);
         break;
       case "State":
       case "Proximity":
@@ -43,6 +48,15 @@ export class Lab implements LinkListener {
       if (robot.info.driverId === this.operatorId) return robot;
     }
     return undefined;
+  }
+
+  get namedPlaces(): Place[] {
+    return this.world?.places.filter((place) => place.name) ?? [];
+  }
+
+  /** The robot's goal, if it is under way or has just ended. A stale robot has none. */
+  routeOf(robot: TrackedRobot): Route | undefined {
+    return robot.state && this.journeys.of(robot.name);
   }
 
   private setRoster(roster: Robot[]): void {

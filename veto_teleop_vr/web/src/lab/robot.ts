@@ -1,5 +1,6 @@
 import { easing, type Pose, wrapAngle } from "../maths";
 import type { Proximity, Readings, Robot, State } from "../protocol";
+import { Holds } from "./holds";
 
 const STALE_MS = 1000;
 const MAX_PREDICTION_S = 0.15;
@@ -29,6 +30,7 @@ class Latest<T> {
 export class TrackedRobot {
   /** Where to draw it; undefined before its first state. */
   pose: Pose | undefined;
+  readonly holds = new Holds();
   private readonly states = new Latest<State>();
   private readonly proximities = new Latest<Proximity>();
   private readonly scans = new Latest<Readings>();
@@ -62,6 +64,7 @@ export class TrackedRobot {
     else if (event.type === "Readings") this.scans.set(event);
     else {
       this.states.set(event);
+      this.holds.accept(event);
       this.pose ??= { x: event.x, y: event.y, yaw: event.yaw };
     }
   }

@@ -1,4 +1,5 @@
-const NAME_ITEM = "veto.name";
+import { recall, remember } from "./storage";
+
 const MAX_NAME_LENGTH = 64;
 
 /** The key travels in the fragment, which browsers keep out of requests and referrers. */
@@ -10,19 +11,11 @@ export function accessKey(): string {
 export function operatorName(): string {
   const name =
     new URLSearchParams(location.search).get("name") ||
-    storage()?.getItem(NAME_ITEM) ||
+    recall("name") ||
     `Operator ${100 + Math.floor(Math.random() * 900)}`;
   return [...name].slice(0, MAX_NAME_LENGTH).join("");
 }
 
 export function saveOperatorName(name: string): void {
-  storage()?.setItem(NAME_ITEM, name);
-}
-
-function storage(): Storage | undefined {
-  try {
-    return localStorage;
-  } catch {
-    return undefined; // The browser blocks site data.
-  }
+  remember("name", name);
 }

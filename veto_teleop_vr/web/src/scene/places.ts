@@ -12,6 +12,16 @@ const BASE = new Color(0x1f7fc4);
 const NAME_RANGE_M = 9;
 const at = new Vector3();
 
+/** Where a place's name stands, seen from `distance`. */
+export function nameAnchor(
+  place: Place,
+  distance: number,
+  fromAbove: boolean,
+  target: Vector3,
+): Vector3 {
+  return target.set(place.x, place.y - (fromAbove ? 0.25 + distance * 0.022 : 0), 0.08);
+}
+
 /** Goals, homes and docks: a faint ring on the floor, with a name when it is near. */
 export class Places extends Group {
   private places: Place[] = [];
@@ -54,7 +64,7 @@ export class Places extends Group {
       const nearness = Math.min(NAME_RANGE_M - distance, distance - 3.2);
       const opacity = viewpoint.fromAbove ? 0.9 : clamp(nearness, 0, 0.9);
       if (opacity === 0) continue;
-      at.set(place.x, place.y - (viewpoint.fromAbove ? 0.25 + distance * 0.022 : 0), 0.08);
+      nameAnchor(place, distance, viewpoint.fromAbove, at);
       this.names.put(place.name, at, viewpoint, opacity);
     }
   }

@@ -8,6 +8,7 @@ import type { Level } from "./level";
 import { Places } from "./places";
 import { ProximitySpheres } from "./proximity";
 import { Rays } from "./rays";
+import { Routes } from "./routes";
 import type { Viewpoint } from "./viewpoint";
 import { Zones } from "./zones";
 
@@ -15,13 +16,14 @@ import { Zones } from "./zones";
 export class Scenery extends Group implements LinkListener {
   readonly spheres = new ProximitySpheres();
   readonly rays = new Rays();
+  readonly routes = new Routes();
   private readonly fleet = new Fleet();
   private readonly places = new Places();
   private readonly zones = new Zones();
 
   constructor(readonly level: Level) {
     super();
-    this.add(level, this.zones, this.places, this.fleet, this.spheres, this.rays);
+    this.add(level, this.zones, this.places, this.fleet, this.routes, this.spheres, this.rays);
   }
 
   onEvent(event: ServerEvent): void {
@@ -35,10 +37,15 @@ export class Scenery extends Group implements LinkListener {
     this.rays.update(undefined);
   }
 
-  update(lab: Lab, { selected, showsRays }: Operator, viewpoint: Viewpoint): void {
+  update(lab: Lab, { selected, showsRays, aim, errand }: Operator, viewpoint: Viewpoint): void {
     this.level.showCeiling(!viewpoint.fromAbove);
     this.places.update(viewpoint);
     this.fleet.update(lab, selected, viewpoint);
+    this.routes.update(
+      lab,
+      aim.goal ?? (errand.takenUp ? undefined : errand.sent?.goal),
+      viewpoint,
+    );
     this.spheres.update(lab, selected, viewpoint);
     this.rays.update(showsRays ? selected?.readings : undefined);
   }

@@ -1,14 +1,18 @@
-import type { Alert, Phrase } from "../control/guidance";
+import type { Alert } from "../control/alert";
+import type { Briefing } from "../control/briefing";
+import type { Phrase } from "../control/guidance";
 import type { Operator } from "../control/operator";
 import type { Lab } from "../lab/lab";
 import { type Director, VIEW_NAMES } from "../views/director";
 import type { Headset } from "../xr/headset";
 import { byId, onClick, onPress, part, setAttribute, setShown, setText } from "./dom";
+import { PlaceList } from "./places";
 import { RosterList } from "./roster";
 
 /** The page's controls and messages over the 3D view. */
 export class Hud {
   private readonly roster: RosterList;
+  private readonly places: PlaceList;
   private shownStep = "";
 
   constructor(
@@ -18,18 +22,21 @@ export class Hud {
     private readonly headset: Headset,
   ) {
     this.roster = new RosterList(lab, operator);
+    this.places = new PlaceList(lab, operator);
     for (const name of VIEW_NAMES) onClick(byId(`view-${name}`), () => director.show(name));
     onClick(byId("rays"), () => operator.toggleRays());
     onClick(byId("vr"), () => headset.enter());
     onClick(byId("reset"), () => operator.resetStop());
+    onClick(byId("cancel-goal"), () => operator.cancelGoal());
     onPress(byId("stop"), () => operator.stop());
     onPress(byId("stop-all"), () => operator.stopAll());
   }
 
-  update(step: Phrase, alert: Alert | undefined): void {
+  update({ step, ...notes }: Briefing): void {
     const { operator, director } = this;
     const touch = operator.scheme === "touch";
     setAttribute(document.body, "data-scheme", operator.scheme);
+    setAttribute(document.body, "data-aiming", operator.aim.active);
     setText(byId("world-name"), this.lab.world?.name ?? "");
     for (const name of VIEW_NAMES) {
       setAttribute(byId(`view-${name}`), "aria-pressed", name === director.current);
@@ -40,7 +47,11 @@ export class Hud {
     setShown(byId("walk-stick"), touch && director.current === "walk");
     this.roster.update();
     this.showStep(step);
-    this.showAlert(alert);
+    this.places.update();
+    for (const [id, alert] of Object.entries(notes)) showAlert(byId(id), alert);
+    setShown(byId("reset"), !!operator.selected?.state?.stopped);
+    setShown(byId("cancel-goal"), operator.canCancelGoal || notes.journey?.severity === "warning");
+    setText(byId("cancel-goal"), operator.canCancelGoal ? "Cancel" : "Close");
   }
 
   private showStep(step: Phrase): void {
@@ -55,14 +66,12 @@ export class Hud {
       ),
     );
   }
+}
 
-  private showAlert(alert: Alert | undefined): void {
-    const banner = byId("alert");
-    setShown(banner, !!alert);
-    if (!alert) return;
-    setAttribute(banner, "data-severity", alert.severity);
-    setText(part(banner, "strong"), alert.title);
-    setText(part(banner, "span"), alert.detail);
-    setShown(byId("reset"), !!this.operator.selected?.state?.stopped);
-  }
+function showAlert(banner: HTMLElement, alert: Alert | undefined): void {
+  setShown(banner, !!alert);
+  if (!alert) return;
+  setAttribute(banner, "data-severity", alert.severity);
+  setText(part(banner, "strong"), alert.title);
+  setText(part(banner, "span"), alert.detail);
 }

@@ -1,3 +1,4 @@
+import { describeRoute } from "../control/briefing";
 import type { Operator } from "../control/operator";
 import { describeStanding, percent, STANDING_COLOURS, standingOf } from "../control/standing";
 import type { Lab } from "../lab/lab";
@@ -40,6 +41,8 @@ export class RosterList {
     setText(part(row, ".name"), name);
     onClick(part(row, ".pick"), () => this.operator.select(name));
     onClick(part(row, ".control"), () => this.operator.toggleControl());
+    onClick(part(row, ".go-to"), () => this.operator.toggleAiming());
+    onClick(part(row, ".novice"), () => this.operator.toggleNovice());
     this.rows.set(name, row);
     this.list.append(row);
     return row;
@@ -55,6 +58,10 @@ export class RosterList {
     row.style.setProperty("--standing", STANDING_COLOURS[standing]);
     setText(part(row, ".model"), modelTitle(robot.info));
     setText(part(row, ".status"), describeStanding(robot, lab));
+    // The selected robot's goal has a banner of its own.
+    const route = !selected && lab.routeOf(robot);
+    const news = route ? [describeRoute(route, lab), route.detail].filter(Boolean) : [];
+    setText(part(row, ".route"), news.join(": "));
     setShown(part(row, ".details"), selected);
     if (!selected) return;
 
@@ -64,6 +71,9 @@ export class RosterList {
     const control = part(row, ".control");
     setText(control, operator.inControl ? "Release" : "Take control");
     control.classList.toggle("primary", !!state && !robot.info.driverId);
+    setShown(part(row, ".go-to"), operator.inControl);
+    setAttribute(part(row, ".go-to"), "aria-pressed", operator.aim.active);
+    setAttribute(part(row, ".novice"), "aria-pressed", operator.pilot.novice);
   }
 }
 

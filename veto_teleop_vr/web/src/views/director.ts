@@ -34,6 +34,10 @@ export class Director {
     return performance.now() - this.touchedAt < ACTIVE_MS;
   }
 
+  get fromAbove(): boolean {
+    return this.entered === this.views.overhead;
+  }
+
   show(name: ViewName): void {
     this.current = name;
     this.entered = undefined;

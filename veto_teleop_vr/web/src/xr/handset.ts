@@ -4,6 +4,7 @@ import { facing } from "../scene/frames";
 import { PLATE, plate } from "../scene/painting";
 import { Card, writePhrase } from "./card";
 import type { Controller } from "./controller";
+import type { Wand } from "./wand";
 
 const LEGENDS: Record<Controller["hand"], [key: string, action: string][]> = {
   left: [
@@ -12,6 +13,7 @@ const LEGENDS: Record<Controller["hand"], [key: string, action: string][]> = {
     ["Stick", "Walk"],
     ["Stick click", "Follow robot"],
     ["Grip + stick", "Drive"],
+    ["Trigger", "Go to, cancel"],
   ],
   right: [
     ["B", "Stop"],
@@ -19,25 +21,29 @@ const LEGENDS: Record<Controller["hand"], [key: string, action: string][]> = {
     ["Stick", "Turn"],
     ["Stick click", "Sensor rays"],
     ["Grip + stick", "Drive"],
+    ["Trigger", "Go to, cancel"],
   ],
 };
 
 /** A controller in the hand, with a card that says what its buttons do. */
 export class Handset extends Group {
-  private readonly legend = new Card(384, 272, 0.12);
+  private readonly legend = new Card(384, 321, 0.12);
 
-  constructor(private readonly controller: Controller) {
+  constructor(
+    private readonly controller: Controller,
+    readonly wand: Wand,
+  ) {
     super();
     this.matrixAutoUpdate = false;
     this.legend.position.set(controller.hand === "left" ? -0.095 : 0.095, 0.02, 0);
     this.legend.rotation.x = -0.6;
     this.legend.repaint((pen) => {
-      plate(pen, PLATE, [0, 0, 384, 272], 22);
+      plate(pen, PLATE, [0, 0, 384, 321], 22);
       LEGENDS[controller.hand].forEach(([key, action], row) => {
         writePhrase(pen, [{ key }, `  ${action}`], [18, 38 + row * 49], 28, 348);
       });
     });
-    this.add(controllerModel(), this.legend);
+    this.add(controllerModel(), this.legend, wand);
   }
 
   update(frame: XRFrame, space: XRReferenceSpace, driving: boolean): void {

@@ -1,6 +1,7 @@
 import { Matrix4, Quaternion, Vector3 } from "three";
 import type { Operator } from "../control/operator";
 import { DELIBERATE_HOLD_MS, PolledButton } from "../input/button";
+import type { Ground } from "../scene/floor";
 import { UP } from "../scene/frames";
 import type { Stage } from "../scene/stage";
 import type { Viewpoint } from "../scene/viewpoint";
@@ -10,6 +11,7 @@ import { Controller } from "./controller";
 import { Handset } from "./handset";
 import { StatusPanel } from "./panel";
 import { Rig, SNAP_TURN } from "./rig";
+import { Wand } from "./wand";
 
 const SNAP_DEFLECTION = 0.6;
 const LABEL_SPAN = 1.5;
@@ -24,7 +26,7 @@ export class Headset {
   readonly rig = new Rig();
   private readonly left = new Controller("left");
   private readonly right = new Controller("right");
-  private readonly handsets = [new Handset(this.left), new Handset(this.right)];
+  private readonly handsets: Handset[];
   private readonly buttons: PolledButton[];
   private readonly orientation = new Quaternion();
   private entering = false;
@@ -34,6 +36,10 @@ export class Headset {
     private readonly operator: Operator,
   ) {
     const { left, right, rig } = this;
+    this.handsets = [
+      new Handset(left, new Wand(left, right, operator)),
+      new Handset(right, new Wand(right, left, operator)),
+    ];
     this.buttons = [
       new PolledButton(
         () => right.isDown("upper"),
@@ -112,7 +118,12 @@ export class Headset {
   }
 
   /** Reads the controllers and moves the person. Gives nothing while the head is not tracked. */
-  update(frame: XRFrame, surroundings: Surroundings, seconds: number): Viewpoint | undefined {
+  update(
+    frame: XRFrame,
+    surroundings: Surroundings,
+    ground: Ground,
+    seconds: number,
+  ): Viewpoint | undefined {
     const { left, right, rig, operator } = this;
     const space = this.stage.renderer.xr.getReferenceSpace();
     const viewer = space && frame.getViewerPose(space);
@@ -123,13 +134,18 @@ export class Headset {
     }
     // Before polling, so that a gap in the frames is seen even if the pilot's timer missed it.
     operator.pilot.refresh();
+    operator.errand.check();
     left.poll(frame, space);
     right.poll(frame, space);
     for (const button of this.buttons) button.poll();
     operator.pilot.refresh();
 
     rig.update(viewer.transform, { ...surroundings, walk: left.freeStick }, seconds);
-    for (const handset of this.handsets) handset.update(frame, space, operator.pilot.driving);
+    rig.updateMatrix();
+    for (const handset of this.handsets) {
+      handset.update(frame, space, operator.pilot.driving);
+      handset.wand.update(matrix.multiplyMatrices(rig.matrix, handset.matrix), ground);
+    }
     this.panel.follow(rig, seconds);
     this.orientation.setFromRotationMatrix(matrix.lookAt(ORIGIN, rig.gaze, UP));
     return {
@@ -166,7 +182,7 @@ export class Headset {
   private loseInput(): void {
     this.left.forget();
     this.right.forget();
-    this.operator.pilot.interrupt();
+    this.operator.interrupt("The headset's view was interrupted.");
     this.operator.pilot.refresh();
   }
 }

@@ -1,22 +1,30 @@
 import { Vector3 } from "three";
-import type { Alert, Phrase } from "../control/guidance";
+import type { Alert } from "../control/alert";
+import type { Briefing } from "../control/briefing";
+import type { Operator } from "../control/operator";
 import { describeStanding, percent, STANDING_COLOURS, standingOf } from "../control/standing";
 import type { Lab } from "../lab/lab";
-import type { TrackedRobot } from "../lab/robot";
 import { clamp, easing, wrapAngle } from "../maths";
 import { direction, UP } from "../scene/frames";
 import { font, INK, MUTED_INK, type Pen, PLATE, plate, shortened } from "../scene/painting";
 import { Card, writePhrase } from "./card";
 import type { Rig } from "./rig";
 
-const [WIDTH, HEIGHT] = [1024, 320];
+const [WIDTH, HEIGHT] = [1024, 640];
+const METRES_WIDE = 1.1;
+const STATUS_HEIGHT = 164;
+const ROW_GAP = 10;
 const MARGIN = 32;
 const TEXT_WIDTH = WIDTH - 2 * MARGIN;
 const DISTANCE_M = 1.3;
 /** Above the gaze, because the robot and the floor ahead of it are below. */
 const RAISE = 0.3;
 const REPAINT_GAP_S = 0.2;
-const ALERT_COLOURS = { danger: "#d92d35", warning: "#ffb547" };
+const STYLES = {
+  danger: { paper: "#d92d35", ink: "#ffffff", sign: "⚠ ", size: 42 },
+  warning: { paper: "#ffb547", ink: "#1d1403", sign: "⚠ ", size: 42 },
+  calm: { paper: PLATE, ink: INK, sign: "", size: 34 },
+};
 
 const offset = new Vector3();
 
@@ -28,7 +36,9 @@ export class StatusPanel extends Card {
   private sincePainted = REPAINT_GAP_S;
 
   constructor() {
-    super(WIDTH, HEIGHT, 1.1);
+    super(WIDTH, HEIGHT, METRES_WIDE);
+    // The status keeps its place, and alerts hang below it.
+    this.geometry.translate(0, (METRES_WIDE * (STATUS_HEIGHT - HEIGHT / 2)) / WIDTH, 0);
     this.up.copy(UP);
   }
 
@@ -44,17 +54,18 @@ export class StatusPanel extends Card {
     this.sincePainted += seconds;
   }
 
-  show(lab: Lab, robot: TrackedRobot | undefined, step: Phrase, alert: Alert | undefined): void {
+  show(lab: Lab, { selected: robot, pilot }: Operator, briefing: Briefing): void {
     if (this.sincePainted < REPAINT_GAP_S) return;
     const state = robot?.state;
     const title = robot ? `${robot.name} · ${describeStanding(robot, lab)}` : "VETO";
-    const figures = `Battery ${percent(state?.battery)}   Position ${percent(state?.confidence)}`;
-    const content = JSON.stringify([title, figures, step, alert]);
+    const { step, alert, hazard, journey, slowing } = briefing;
+    const figures = `${pilot.novice ? "Novice   " : ""}Battery ${percent(state?.battery)}   Position ${percent(state?.confidence)}`;
+    const content = JSON.stringify([title, figures, briefing]);
     if (content === this.painted) return;
     this.painted = content;
     this.sincePainted = 0;
     this.repaint((pen) => {
-      plate(pen, PLATE, [0, 0, WIDTH, 164], 28);
+      plate(pen, PLATE, [0, 0, WIDTH, STATUS_HEIGHT], 28);
       plate(
         pen,
         STANDING_COLOURS[robot ? standingOf(robot, lab) : "stale"],
@@ -69,16 +80,23 @@ export class StatusPanel extends Card {
       pen.fillStyle = INK;
       pen.fillText(shortened(pen, title, TEXT_WIDTH - figuresWidth - 56), MARGIN + 36, 48);
       writePhrase(pen, step, [MARGIN, 114], 40, TEXT_WIDTH);
-      if (alert) paintAlert(pen, alert);
+      let top = STATUS_HEIGHT;
+      for (const row of [alert, hazard, journey, slowing]) {
+        if (row) top = paintAlert(pen, row, top + ROW_GAP);
+      }
     });
   }
 }
 
-function paintAlert(pen: Pen, { severity, title, detail }: Alert): void {
-  plate(pen, ALERT_COLOURS[severity], [0, 176, WIDTH, detail ? 140 : 88], 28);
-  pen.fillStyle = severity === "danger" ? "#ffffff" : "#1d1403";
-  pen.font = font(44, 700);
-  pen.fillText(`⚠ ${title}`, MARGIN, 222, TEXT_WIDTH);
-  pen.font = font(34, 500);
-  pen.fillText(detail, MARGIN, 278, TEXT_WIDTH);
+/** Returns where its lower edge is. */
+function paintAlert(pen: Pen, { severity, title, detail }: Alert, top: number): number {
+  const { paper, ink, sign, size } = STYLES[severity];
+  const height = size + 36 + (detail ? 46 : 0);
+  plate(pen, paper, [0, top, WIDTH, height], 28);
+  pen.fillStyle = ink;
+  pen.font = font(size, 700);
+  pen.fillText(sign + title, MARGIN, top + 20 + size / 2, TEXT_WIDTH);
+  pen.font = font(32, 500);
+  pen.fillText(detail, MARGIN, top + size + 48, TEXT_WIDTH);
+  return top + height;
 }

@@ -1,0 +1,59 @@
+import { isUnderWay } from "../lab/journeys";
+import type { Lab } from "../lab/lab";
+import type { TrackedRobot } from "../lab/robot";
+import type { Place, Route } from "../protocol";
+import { type Alert, calm, sentence, warning } from "./alert";
+import type { Phrase } from "./guidance";
+import type { Operator } from "./operator";
+
+/** All that the operator is told, the same on a screen and in a headset. */
+export interface Briefing {
+  step: Phrase;
+  alert: Alert | undefined;
+  hazard: Alert | undefined;
+  journey: Alert | undefined;
+  slowing: Alert | undefined;
+}
+
+const SAME_PLACE_M = 0.01;
+
+export function hazardNote(robot: TrackedRobot | undefined): Alert | undefined {
+  const state = robot?.state;
+  if (!state?.hazard) return undefined;
+  const entries = `${state.hazardEntries} ${state.hazardEntries === 1 ? "entry" : "entries"}`;
+  return warning(`Hazard zone: ${state.hazard}`, `${state.robot} is inside it. ${entries} so far.`);
+}
+
+export function slowingNote(robot: TrackedRobot | undefined): Alert | undefined {
+  if (!robot?.state || robot.state.stopped || robot.holds.blocking.text) return undefined;
+  const { text } = robot.holds.slowing;
+  return text ? calm(sentence(text)) : undefined;
+}
+
+/** How the selected robot's goal is going, or how it ended. */
+export function journeyNote(lab: Lab, { selected, errand }: Operator): Alert | undefined {
+  if (errand.sent && !errand.takenUp) {
+    return calm(`Sending ${errand.sent.robot.name} to ${goalName(errand.sent.goal, lab)}`);
+  }
+  const route = selected && lab.routeOf(selected);
+  if (!route) return undefined;
+  const ownReason = route.phase === "cancelled" && errand.reasonFor(route.goalId);
+  const note = isUnderWay(route) || route.phase === "arrived" ? calm : warning;
+  return note(describeRoute(route, lab), sentence(ownReason || route.detail));
+}
+
+export function describeRoute({ phase, goal }: Route, lab: Lab): string {
+  const name = goalName(goal, lab);
+  if (phase === "planning") return `Planning a path to ${name}`;
+  if (phase === "driving") return `Driving to ${name}`;
+  if (phase === "arrived") return `Arrived at ${name}`;
+  return phase === "cancelled" ? "Goal cancelled" : `Cannot reach ${name}`;
+}
+
+/** A route carries only coordinates. */
+function goalName(goal: Place | null, lab: Lab): string {
+  const named =
+    goal &&
+    lab.namedPlaces.find((place) => Math.hypot(place.x - goal.x, place.y - goal.y) < SAME_PLACE_M);
+  return named?.name ?? "the goal";
+}
