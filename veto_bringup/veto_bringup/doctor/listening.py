@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import rclpy
+from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
@@ -31,7 +31,7 @@ FOREVER_S = 1e9
 
 def listen(wirings: Iterable[Wiring], planned: Iterable[str], longest_s: float) -> Graph:
     """It ends early once everything that is there has been heard."""
-    context = rclpy.Context()
+    context = Context()
     context.init()
     try:
         node = Node(f"doctor_{os.getpid()}", context=context, start_parameter_services=False)
