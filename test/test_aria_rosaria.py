@@ -1,6 +1,8 @@
 """RosAria's names, used from another node on a running lab."""
 
 import math
+import subprocess
+import sys
 
 import pytest
 
@@ -21,12 +23,15 @@ safety: {{command_timeout: 2, sensor_timeout: 5}}
 """)
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def call(lab, wait_until):
+    clients = {}
+
     def call(kind, name, **fields):
-        client = lab.ros.node.create_client(kind, name)
-        wait_until(client.service_is_ready, name)
-        reply = client.call_async(kind.Request(**fields))
+        if name not in clients:
+            clients[name] = lab.ros.node.create_client(kind, name)
+        wait_until(clients[name].service_is_ready, name)
+        reply = clients[name].call_async(kind.Request(**fields))
         wait_until(reply.done, f"the reply of {name}")
         return reply.result()
 
@@ -43,6 +48,27 @@ def set_parameter(call):
         return call(SetParameters, "/rosie/robit/set_parameters", parameters=[message]).results[0]
 
     return set_parameter
+
+
+@pytest.fixture
+def start_unplugged(lab, tmp_path):
+    """Starts a second robot's node, whose serial port does not exist."""
+    started = []
+
+    def start(*parameters):
+        code = "from veto_robit.node import main; raise SystemExit(main())"
+        command = [sys.executable, "-P", "-c", code, "--ros-args", "-r", "__ns:=/piper"]
+        for parameter in (f"port:={tmp_path}/ttyUSB0", "rosaria:='true'", *parameters):
+            command += ["-p", parameter]
+        started.append(
+            subprocess.Popen(command, env=lab.environment, stderr=subprocess.PIPE, text=True)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.communicate()
 
 
 def newest(lab, name, kind, latched=False):
@@ -88,6 +114,7 @@ def test_cmd_vel_drives_through_the_gate(lab, call, wait_until):
     wait_until(lambda: speed() > 0.05, "the robot to move")
     call(Trigger, "/rosie/stop")
     wait_until(lambda: speed() == 0, "the stop to win")
+    wait_until(lambda: "cmd_vel expired: repeat it within 2 s" in lab.log, "the timeout's report")
     assert call(Trigger, "/rosie/reset_stop").success
 
 
@@ -104,6 +131,21 @@ def test_the_motors_can_be_disabled_and_enabled(lab, call, wait_until):
     call(Empty, f"{PREFIX}/enable_motors")
     wait_until(are_on, "the motors to come on")
     assert call(Trigger, "/rosie/enable_motors").success
+
+
+def test_enabling_the_motors_fails_with_the_reason(start_unplugged, call, wait_until):
+    from std_srvs.srv import Empty, Trigger
+
+    start_unplugged()
+    call(Empty, "/piper/RosAria/enable_motors")
+    wait_until(lambda: "no such device" in call(Trigger, "/piper/enable_motors").message, "why")
+    assert not call(Trigger, "/piper/enable_motors").success
+
+
+def test_weak_brakes_are_refused_at_start_up(start_unplugged):
+    node = start_unplugged("trans_decel:=0.1")
+    assert node.wait(60) == 2
+    assert "veto: parameter trans_decel cannot be 0.1: the safety gate" in node.stderr.read()
 
 
 def test_calibration_is_read_back_and_shown(lab, set_parameter, wait_until):

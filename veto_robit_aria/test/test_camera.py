@@ -70,7 +70,10 @@ def test_it_says_that_it_is_absent_and_opens_once_it_is_there(camera, tmp_path, 
     assert eye.trouble is None
 
 
-def test_a_url_gives_only_its_newest_frame_and_hides_its_password(camera, tmp_path, wait_until):
+def test_a_url_gives_only_its_newest_frame_and_hides_its_password(
+    camera, tmp_path, wait_until, monkeypatch
+):
+    monkeypatch.setattr("veto_robit_aria.camera.REOPEN_S", 3600)
     record(tmp_path / "film.avi")
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:

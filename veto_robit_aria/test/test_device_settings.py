@@ -95,6 +95,7 @@ def test_the_file_may_narrow_the_field_and_the_range(keys):
         ({"camera_stereo": "true"}, "", "but no camera"),
         ({"ticks_mm": "-3"}, "", "must be from 1 to 32767"),
         ({"drift_factor": "0.5"}, "", "must be a whole number"),
+        ({"rosaria": "/rosie"}, "", "own topics"),
         ({"rosaria": "Ros Aria"}, "", "a prefix like /RosAria"),
     ],
 )

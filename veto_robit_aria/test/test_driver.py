@@ -247,6 +247,15 @@ def test_a_robot_that_stops_reporting_is_stopped_then_given_up(bench):
     assert bench.says(Level.ERROR, "fell silent")
 
 
+def test_packets_that_are_a_little_late_are_tolerated(bench):
+    sip, bench.sip = bench.sip, None
+    bench.run(0.4)
+    assert bench.says(Level.OK, "Ready")
+    bench.sip = sip
+    assert any(isinstance(reading, Odometry) for reading in bench.run(0.1))
+    assert bench.driver.health().values["connections"] == 1
+
+
 def test_noise_is_counted_and_survived(bench):
     bench.reply = b"junk\xfa\xfb\x05abcde" + frame(b"\x32short")
     assert any(isinstance(reading, Odometry) for reading in bench.run(0.1))

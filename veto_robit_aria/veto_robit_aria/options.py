@@ -63,4 +63,6 @@ def rosaria_prefix(options: Options, robot: str) -> str | None:
         return f"/{robot}/RosAria" if FLAGS[text.lower()] else None
     if not _ROS_NAME.fullmatch(text):
         raise VetoError(f"rosaria must be true, false or a prefix like /RosAria, not '{text}'.")
+    if text == f"/{robot}":
+        raise VetoError(f"rosaria cannot be {text}, which holds the robot's own topics.")
     return text

@@ -8,6 +8,7 @@ from veto_robit.driver import Reading
 from veto_robit_aria.links import Link, LinkError
 
 RECONNECT_S = 0.5
+STARTING = "it is starting"
 SILENT = "it does not answer; check its power and its cable"
 
 
@@ -15,7 +16,7 @@ class Conversation(ABC):
     """Our side of a device's protocol: bytes in, readings out, with no I/O and no clock."""
 
     baud = 9600
-    trouble: str | None = "it is starting"
+    trouble: str | None = STARTING
     """Why no readings come, if they do not."""
     _output = b""
 

@@ -41,24 +41,45 @@ CALIBRATION_KEYS = {calibration.label: key for key, calibration in CALIBRATIONS.
 UNSET = {"TicksMM": 0, "DriftFactor": -99999, "RevCount": 0}
 """RosAria's values for leaving the robot's own calibration alone."""
 UNKNOWN_CHARGE_STATE = -1
+TIMEOUT_CHECK_S = 0.5
 
 
 def offer_rosaria(node: VetoNode, robit: Robit, driver: "AriaDriver", prefix: str) -> None:
-    def on_cmd_vel(twist: Any) -> None:
-        robit.command_from_outside(Speed(twist.linear.x, twist.angular.z), time.monotonic())
-
-    node.subscribe(replace(topics.CMD_VEL, name=f"{prefix}/cmd_vel"), on_cmd_vel)
+    _CmdVel(node, robit, prefix)
     _Parameters(node, driver)
     _MotorServices(node, driver, prefix)
     driver.on_readings = _Topics(node, driver, prefix).publish
 
 
+class _CmdVel:
+    def __init__(self, node: VetoNode, robit: Robit, prefix: str) -> None:
+        self._node = node
+        self._robit = robit
+        self._timeout: float = node.get_parameter("safety.command_timeout").value
+        shown = node.setting("cmd_vel_timeout", self._timeout, "Shows safety.command_timeout")
+        if shown != self._timeout:
+            raise VetoError("cmd_vel_timeout belongs to the gate; set safety.command_timeout.")
+        self._expires_at = math.inf
+        node.subscribe(replace(topics.CMD_VEL, name=f"{prefix}/cmd_vel"), self._on_twist)
+        node.every(TIMEOUT_CHECK_S, self._report_timeout)
+
+    def _on_twist(self, twist: Any) -> None:
+        self._report_timeout()
+        speed, now = Speed(twist.linear.x, twist.angular.z), time.monotonic()
+        self._robit.command_from_outside(speed, now)
+        self._expires_at = now + self._timeout if any(speed) else math.inf
+
+    def _report_timeout(self) -> None:
+        """The gate does the stopping. A slow publisher would otherwise stutter unexplained."""
+        if time.monotonic() > self._expires_at:
+            self._expires_at = math.inf
+            self._node.log.warning(f"cmd_vel expired: repeat it within {self._timeout:g} s.")
+
+
 class _Parameters:
     def __init__(self, node: VetoNode, driver: "AriaDriver") -> None:
         self._driver = driver
-        gates: float = node.get_parameter("safety.command_timeout").value
-        if node.setting("cmd_vel_timeout", gates, "Shows safety.command_timeout") != gates:
-            raise VetoError("cmd_vel_timeout belongs to the gate; set safety.command_timeout.")
+        self._refusal = ""
         # Declaring runs the callbacks too, which checks and applies the values given at start-up.
         node.add_on_set_parameters_callback(self._check)
         node.add_post_set_parameters_callback(self._apply)
@@ -74,14 +95,15 @@ class _Parameters:
             descriptor = ParameterDescriptor(description=about, dynamic_typing=True)
             try:
                 node.declare_parameter(name, default, descriptor)
-            except InvalidParameterValueException as error:
-                raise VetoError(f"parameter {str(error).rpartition('Reason: ')[2]}") from None
+            except InvalidParameterValueException:
+                raise VetoError(f"parameter {self._refusal}") from None
 
     def _check(self, parameters: list[Any]) -> Any:
         try:
             self._tuned(parameters)
         except VetoError as error:
-            return SetParametersResult(successful=False, reason=str(error))
+            self._refusal = str(error)
+            return SetParametersResult(successful=False, reason=self._refusal)
         return SetParametersResult(successful=True)
 
     def _apply(self, parameters: list[Any]) -> None:
@@ -121,8 +143,7 @@ class _MotorServices:
         node.create_service(Empty, f"{prefix}/enable_motors", self._on_enable)
         node.create_service(Empty, f"{prefix}/disable_motors", self._on_disable)
         # An Empty reply cannot say that it failed, so the robot's own namespace has one that can.
-        if prefix != node.get_namespace():
-            node.create_service(Trigger, "enable_motors", self._on_enable)
+        node.create_service(Trigger, "enable_motors", self._on_enable)
 
     def _on_enable(self, _request: Any, response: Any) -> Any:
         refusal = self._driver.enable_motors()

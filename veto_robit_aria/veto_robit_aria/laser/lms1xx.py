@@ -6,9 +6,9 @@ import numpy as np
 
 from veto_robit.driver import Reading, Scan
 from veto_robit_aria.delimited import DelimitedReader
-from veto_robit_aria.laser.settings import LaserSettings
+from veto_robit_aria.laser.settings import CEASED, FAULTY, LaserSettings
 from veto_robit_aria.links import LinkError
-from veto_robit_aria.peripheral import SILENT, Conversation
+from veto_robit_aria.peripheral import SILENT, STARTING, Conversation
 
 START, END = b"\x02", b"\x03"
 MAX_LINE_BYTES = 16_384
@@ -66,17 +66,18 @@ class Lms1xx(Conversation):
             except (ValueError, IndexError, OverflowError, struct.error):
                 self.telegrams.damaged += 1
             else:
-                self.trouble, self._deadline = None, now + SILENCE_S
-                return [scan]
+                self.trouble, self._deadline = None if scan else FAULTY, now + SILENCE_S
+                return [scan] if scan else []
         if now > self._deadline:
-            ceased = "its scans have ceased; check its power and its cable"
-            raise LinkError(SILENT if self._steps else ceased)
+            raise LinkError(SILENT if self._steps else CEASED)
         return []
 
     def _ask(self, now: float) -> None:
         if self._steps:
             self._output += line(self._steps[0][0])
-        self._deadline = now + (REPLY_S if self._steps else SPIN_UP_S)
+            self._deadline = now + REPLY_S
+        else:
+            self.trouble, self._deadline = STARTING, now + SPIN_UP_S
 
     def _on_reply(self, words: list[str], now: float) -> None:
         request, success = self._steps[0]
@@ -88,9 +89,10 @@ class Lms1xx(Conversation):
             del self._steps[0]
             self._ask(now)
 
-    def _scan(self, words: list[str]) -> Scan:
+    def _scan(self, words: list[str]) -> Scan | None:
+        """None if the laser says that it cannot be trusted."""
         if int(words[STATUS_WORD], 16) & STATUS_FAULTS:
-            raise LinkError("it reports a fault; clean its window and restart it")
+            return None
         at = words.index("DIST1") + 1
         head = struct.pack("<5I", *(int(word, 16) for word in words[at : at + 5]))
         scale, offset, first, step, count = struct.unpack("<2f3i", head)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from veto_robit.driver import Reading, Scan
-from veto_robit_aria.laser.settings import LaserSettings
+from veto_robit_aria.laser.settings import CEASED, FAULTY, LaserSettings
 from veto_robit_aria.laser.telegrams import (
     BAUD_MODES,
     FROM_LASER,
@@ -67,6 +67,7 @@ class Lms2xx(Conversation):
         self._steps: list[_Step] = []
         self._asked = False
         self._unanswered = 0
+        self._why_no_scans = CEASED
         self._deadline = 0.0
 
     def start(self, now: float) -> None:
@@ -88,7 +89,7 @@ class Lms2xx(Conversation):
             elif payload[0] == Report.SCAN:
                 newest = payload
         if newest and not self._steps and (scan := self._scan(newest)):
-            self.trouble, self._deadline = None, now + SILENCE_S
+            self.trouble, self._why_no_scans, self._deadline = None, CEASED, now + SILENCE_S
             return [scan]
         if now >= self._deadline:
             self._on_deadline(now)
@@ -98,12 +99,12 @@ class Lms2xx(Conversation):
         self._steps, self._asked, self._deadline = [_PROBE], False, now + SETTLE_S
 
     def _fail(self, reason: str, now: float) -> None:
-        self.trouble = reason
+        self.trouble, self._why_no_scans = reason, CEASED
         self._probe(now)
 
     def _on_deadline(self, now: float) -> None:
         if not self._steps:
-            self._fail(self.trouble or "its scans have ceased; check its power and its cable", now)
+            self._fail(self._why_no_scans, now)
         elif not self._asked:
             self.telegrams.held = b""
             self._output += telegram(self._steps[0].request)
@@ -149,10 +150,10 @@ class Lms2xx(Conversation):
         count, unit_mm = head & 0x3FF, _UNITS_MM.get(head >> 14)
         expected = round(settings.field_degrees / settings.step_degrees) + 1
         if count != expected or unit_mm is None or len(payload) < 4 + 2 * count:
-            self.trouble = f"its scans do not hold the {expected} readings that were asked for"
+            self.trouble = self._why_no_scans = f"its scans do not hold {expected} readings"
             return None
         if payload[-1] & SEVERITY_BITS >= SEVERITY_ERROR:
-            self.trouble = "it reports a fault; clean its window and restart it"
+            self.trouble = self._why_no_scans = FAULTY
             return None
         largest = 0xFFFF >> settings.reflector_bits
         values = np.frombuffer(payload, "<u2", count, 3) & largest

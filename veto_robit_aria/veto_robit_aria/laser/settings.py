@@ -15,6 +15,8 @@ from veto_robit_aria.param_file import Entry, Keys
 
 LMS2XX, LMS1XX = KINDS = ("lms2xx", "lms1xx")
 LMS1XX_TCP_PORT = 2111
+CEASED = "its scans have ceased; check its power and its cable"
+FAULTY = "it reports a fault; clean its window and restart it"
 RANGE_MIN_M = 0.02
 IGNORE_MARGIN_DEGREES = 0.999
 """ARIA also ignores a beam that is less than a degree from an ignored angle."""
