@@ -53,6 +53,7 @@ def doctor(lab, veto, tmp_path):
         (tmp_path / "lab.yaml").write_text(LAB)
         arguments = ("doctor", tmp_path / "lab.yaml", "--json", "--seconds", seconds)
         done = veto(*arguments, env=lab.environment)
+        print(done.stdout, done.stderr)
         return done.returncode, json.loads(done.stdout)
 
     return examine

@@ -82,8 +82,8 @@ def _nodes(planned: Sequence[str], graph: Graph) -> Iterator[Finding]:
     for node in planned:
         report = graph.reports.get(node)
         if not counts[node]:
-            fix = "The lab's terminal says why it ended. Is this the file that the lab runs?"
-            yield Finding("node_absent", node, "It is not running.", fix)
+            fix = "See the lab's terminal. Is this the file that the lab runs?"
+            yield Finding("node_absent", node, "It has ended, or is frozen.", fix)
         elif report is None:
             what = "It does not report on /diagnostics: it is frozen, or has just died."
             yield Finding("node_silent", node, what, "Kill it; the lab starts it again.")

@@ -3,7 +3,8 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -31,11 +32,8 @@ FOREVER_S = 1e9
 
 def listen(wirings: Iterable[Wiring], planned: Iterable[str], longest_s: float) -> Graph:
     """It ends early once everything that is there has been heard."""
-    context = Context()
-    context.init()
-    try:
-        node = Node(f"doctor_{os.getpid()}", context=context, start_parameter_services=False)
-        executor = SingleThreadedExecutor(context=context)
+    with _stdout_to_stderr(), _own_node() as node:
+        executor = SingleThreadedExecutor(context=node.context)
         executor.add_node(node)
         listener = _Listener(node, wirings, planned)
         deadline = time.monotonic() + longest_s
@@ -44,8 +42,30 @@ def listen(wirings: Iterable[Wiring], planned: Iterable[str], longest_s: float) 
             while time.monotonic() < look_at:
                 executor.spin_once(timeout_sec=LOOK_S / 5)
         return listener.graph()
+
+
+@contextmanager
+def _own_node() -> Iterator[Node]:
+    context = Context()
+    context.init()
+    node = Node(f"doctor_{os.getpid()}", context=context, start_parameter_services=False)
+    try:
+        yield node
     finally:
+        node.destroy_node()
         context.try_shutdown()
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Fast DDS logs to stdout, which is for the report alone."""
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
 
 
 class _Listener:
