@@ -21,7 +21,7 @@ from veto_common.ros.node import VetoNode
 from veto_robit.driver import Battery, Odometry, Reading, Scan, Sonar
 from veto_robit.model import LaserMount
 from veto_robit.robit import Robit
-from veto_robit.ros.sensor_topics import odometry_message
+from veto_robit.ros.sensor_topics import odometry_message, scan_message
 from veto_robit.safety.motion import Speed
 from veto_robit.senses import flatten
 from veto_robit_aria.arcos.sip import Flag
@@ -217,7 +217,7 @@ class _Topics:
     def _publish_scan(self, scan: Scan) -> None:
         name = f"{self._driver.devices.laser_name}_1"
         if output := self._heard(f"{name}_laserscan", LaserScan):
-            output.publish(self._stamped(_laser_scan(scan), f"{self._driver.name}/laser"))
+            output.publish(self._stamped(scan_message(scan), f"{self._driver.name}/laser"))
         if output := self._heard(f"{name}_pointcloud", PointCloud):
             fan = flatten(scan, scan.mount or self._driver.model.laser or LaserMount(Mount()))
             points = np.insert(self._pose.apply(fan.hits()), 2, fan.z, axis=1)
@@ -245,11 +245,3 @@ class _Topics:
     def _stamped(self, message: Any, frame: str) -> Any:
         message.header.stamp, message.header.frame_id = self._node.stamp(), frame
         return message
-
-
-def _laser_scan(scan: Scan) -> Any:
-    message = LaserScan(range_min=scan.range_min, range_max=scan.range_max)
-    message.angle_min, message.angle_increment = scan.angle_min, scan.angle_step
-    message.angle_max = scan.angle_min + scan.angle_step * (len(scan.ranges) - 1)
-    message.ranges = convert.float_array(scan.ranges)
-    return message

@@ -77,6 +77,8 @@ class VetoNode(Node):
         # Dynamic typing lets `timeout:=1` stand for 1.0.
         about = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
         value = self.declare_parameter(name, default, about).value
+        if type(value) is bool and type(default) is str:
+            value = str(value).lower()
         if type(value) is int and type(default) in (float, str):
             value = type(default)(value)
         if type(value) is not type(default):

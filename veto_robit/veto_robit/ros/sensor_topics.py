@@ -68,7 +68,7 @@ class SensorTopics:
             case Odometry():
                 message, frame = odometry_message(reading, self._base), f"{self._name}/odom"
             case Scan():
-                message, frame = _scan_message(reading), f"{self._name}/laser"
+                message, frame = scan_message(reading), f"{self._name}/laser"
             case Battery():
                 message, frame = _battery_message(reading), self._base
             case Sonar():
@@ -87,7 +87,7 @@ def odometry_message(odometry: Odometry, child_frame: str) -> Any:
     return message
 
 
-def _scan_message(scan: Scan) -> Any:
+def scan_message(scan: Scan) -> Any:
     return LaserScan(
         angle_min=float(scan.angle_min),
         angle_max=float(scan.angle_min + scan.angle_step * (len(scan.ranges) - 1)),
