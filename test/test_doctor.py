@@ -143,15 +143,6 @@ def test_an_empty_graph_points_to_the_discovery_range(lab_file, discovery, words
     assert any(found.code == "discovery" for found in findings) == (discovery == "subnet")
 
 
-def test_robots_that_share_topics_are_named(lab_file):
-    lab = load_lab(lab_file(TB, TB.replace("tb", "twin"), "r1: {model: generic, driver: ros}"))
-    shared = [
-        f.what for f in diagnose(lab, Machine(), HEALTHY).findings if f.code == "shared_topic"
-    ]
-    assert "It drives the same base as tb, on /r1/cmd_vel." in shared
-    assert "Its /r1/odom is also VETO's topic for r1." in shared
-
-
 @pytest.mark.parametrize(
     ("device", "code", "words"),
     [

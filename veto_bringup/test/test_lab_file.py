@@ -9,6 +9,7 @@ from veto_bringup.lab_file import load_lab
 from veto_common.errors import InputError
 
 ROOM = "2D-Map\nLINES\n0 0 8000 0\n8000 0 8000 6000\n8000 6000 0 6000\n0 6000 0 0\nDATA\n"
+ROS = "{model: generic, driver: ros"
 LAB = """\
 version: 1
 world:
@@ -75,6 +76,8 @@ def test_the_demo_lab_is_valid():
         ("port: sim", "port: sim, params: no.p", ":5: params names .*no.p"),
         ("piper:", "rosie:", ":6: 'rosie' was already set on line 5"),
         ("piper:", "my-robot:", ":6: 'my-robot' cannot name a robot"),
+        ("viewer:", f"  a: {ROS}}}\n  b: {ROS}}}\nviewer:", ":8: b and a both drive /cmd_vel"),
+        ("viewer:", f"  a: {ROS}, namespace: rosie}}\nviewer:", ":7: a's /rosie/odom is also"),
         ("9000", "90000", ":7: port must be from 0 to 65535"),
         ("127.0.0.1", "0.0.0.0", ":7: the viewer has no encryption"),
         ("command_timeout: 0.5", "braking: off", ":6: braking can be switched off only for sim"),

@@ -18,6 +18,7 @@ from veto_mapping.maps.load import load_map
 from veto_mapping.maps.placement import is_clear, start_poses
 from veto_robit.driver import DriverSetup, driver_class, driver_names
 from veto_robit.model import MODEL_SUFFIXES, load_model
+from veto_robit.ros_driver.wiring import read_wiring
 from veto_robit.safety.settings import SafetySettings
 from veto_teleop_vr import address
 
@@ -47,6 +48,7 @@ def load_lab(path: Path, map_path: Path | None = None) -> Lab:
     safety = _safety(top, SafetySettings())
     robots = [_robot(entry, safety) for entry in entries]
     _check_ports_differ(robots, entries)
+    _check_topics_differ(robots, entries)
     map_path = map_path or _map_path(world["map"])
     building = annotate(load_map(map_path), world)
     return Lab(
@@ -163,6 +165,25 @@ def _check_ports_differ(robots: list[LabRobot], entries: list[Value]) -> None:
         port = "" if robot.simulated else robot.options.get("port", "")
         if port and users.setdefault(port, robot.name) != robot.name:
             raise entry.error(f"{robot.name} has the same port as {users[port]}.")
+
+
+def _check_topics_differ(robots: list[LabRobot], entries: list[Value]) -> None:
+    """Otherwise two gates, and two operators, would drive one base."""
+    users: dict[str, str] = {}
+    for robot, entry in zip(robots, entries, strict=True):
+        if robot.driver != "ros":
+            continue
+        wiring = read_wiring(robot.name, robot.options)
+        if (first := users.setdefault(wiring.cmd_vel, robot.name)) != robot.name:
+            raise entry.error(
+                f"{robot.name} and {first} both drive {wiring.cmd_vel}; give each its namespace."
+            )
+        for other in robots:
+            if taken := wiring.topics_taken_by(other.name):
+                raise entry.error(
+                    f"{robot.name}'s {taken[0]} is also VETO's topic for {other.name}; "
+                    f"rename {other.name}."
+                )
 
 
 def _place(

@@ -36,7 +36,6 @@ def diagnose(lab: Lab, machine: Machine, graph: Graph) -> Diagnosis:
     running = machine.lab_started or any(node in graph.nodes for node in planned)
     findings = [
         *check_machine(lab, machine, viewer_runs=VIEWER in graph.nodes),
-        *_shared_topics(lab, wirings),
         *(found for wiring in wirings for found in RobotCheck(lab, wiring, graph).findings()),
         *(
             found
@@ -58,18 +57,6 @@ def _lab_topics(lab: Lab, wirings: Sequence[Wiring], graph: Graph) -> list[str]:
     named = {"/map", *tf, *(getattr(wiring, key) for wiring in wirings for key in TOPICS)}
     prefixes = ("/veto/", *(f"/{robot.name}/" for robot in lab.robots))
     return [name for name in sorted(graph.topics) if name in named or name.startswith(prefixes)]
-
-
-def _shared_topics(lab: Lab, wirings: Sequence[Wiring]) -> Iterator[Finding]:
-    drivers: dict[str, str] = {}
-    for wiring in wirings:
-        if (first := drivers.setdefault(wiring.cmd_vel, wiring.name)) != wiring.name:
-            what = f"It drives the same base as {first}, on {wiring.cmd_vel}."
-            yield Finding("shared_topic", wiring.name, what, "Give each its own `namespace`.")
-        for other in lab.robots:
-            for topic in wiring.topics_taken_by(other.name)[:1]:
-                what = f"Its {topic} is also VETO's topic for {other.name}."
-                yield Finding("shared_topic", wiring.name, what, f"Rename {other.name}.")
 
 
 def _nodes(planned: Sequence[str], graph: Graph) -> Iterator[Finding]:
