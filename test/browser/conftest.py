@@ -7,6 +7,8 @@ from urllib.parse import urlencode
 
 import pytest
 
+from veto_teleop_vr.client import INTERRUPTIONS
+
 IWER = Path(__file__).parents[2] / "veto_teleop_vr/web/node_modules/iwer/build/iwer.min.js"
 FLAGS = [
     "--disable-gpu",
@@ -55,6 +57,12 @@ class Viewer:
         # Playwright's own wait_for_function needs eval, which the page's policy forbids.
         return self._wait_until(lambda: self.read(expression), expression)
 
+    def shows(self, selector, text):
+        return self.page.locator(selector, has_text=text).is_visible()
+
+    def sees(self, selector, text):
+        self._wait_until(lambda: self.shows(selector, text), f"{text!r} in {selector}")
+
     def let_pass(self, counter, count):
         """Wait until one of the page's counters has gone up by `count`."""
         self.until(f"{counter} >= {self.read(counter) + count}")
@@ -81,7 +89,8 @@ class Viewer:
         as a person would: a busy test machine can stall any process for a second."""
 
         def renew():
-            if self.read("!veto.driving || !!veto.robots[veto.selected].hold"):
+            driving, hold = self.read("[veto.driving, veto.robots[veto.selected].hold]")
+            if not driving or hold in INTERRUPTIONS:
                 set_held(False)
                 set_held(True)
                 self.let_pass("veto.linkFrames", 8)

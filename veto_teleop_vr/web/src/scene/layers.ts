@@ -6,9 +6,10 @@ export const LAYER = {
   shadows: 2,
   rings: 3,
   rays: 4,
-  labels: 5,
-  names: 6,
-  panels: 7,
+  pins: 5,
+  labels: 6,
+  names: 7,
+  panels: 8,
 };
 
 /** The height of marks on the floor, which clears a rug. */

@@ -20,7 +20,7 @@ import type { Viewpoint } from "./viewpoint";
 
 const WAYPOINT = new Color(0xe8141e);
 const GOAL = new Color(0x12c455);
-const MISSED_GOAL = new Color(0x8b95a5);
+const MISSED_GOAL = new Color(0x4a5568);
 const PREVIEW = new Color(0x52c7ff);
 const WAYPOINT_RADIUS_M = 0.05;
 const SPACING_M = 0.3;
@@ -29,10 +29,14 @@ const at = new Vector3();
 
 /** Every robot's path as red waypoints, its goal as a green pin, and the goal being chosen. */
 export class Routes extends Group {
-  private readonly material = new MeshLambertMaterial({ emissive: 0x101010 });
   private readonly markMaterial = overlayMaterial({ opacity: 0.9 });
-  private readonly waypoints = new Batch(dome(), this.material);
-  private readonly pins = new Batch(pin(), this.material);
+  private readonly waypoints = new Batch(dome(), new MeshLambertMaterial());
+  // A pin writes no depth, so that the name of the place it stands on stays readable.
+  private readonly pins = new Batch(
+    pin(),
+    new MeshLambertMaterial({ transparent: true, depthWrite: false }),
+    LAYER.pins,
+  );
   private readonly rings = new Batch(
     new RingGeometry(0.24, 0.3, 32),
     this.markMaterial,

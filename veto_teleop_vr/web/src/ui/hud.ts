@@ -43,7 +43,7 @@ export class Hud {
     }
     setAttribute(byId("rays"), "aria-pressed", operator.showsRays);
     byId("vr").classList.toggle("primary", this.headset.available);
-    setShown(byId("drive-stick"), touch && operator.inControl);
+    setShown(byId("drive-stick"), touch && operator.inControl && !operator.aim.active);
     setShown(byId("walk-stick"), touch && director.current === "walk");
     this.roster.update();
     this.showStep(step);

@@ -62,7 +62,9 @@ export class Wand extends Mesh<CylinderGeometry, MeshBasicMaterial> {
 
   private press(): void {
     const { operator } = this;
-    if (operator.canCancelGoal) operator.cancelGoal();
+    // While one hand aims, the other's trigger only ends the mode: there is one ray at a time.
+    if (operator.aim.active && !this.aiming) operator.aim.active = false;
+    else if (operator.canCancelGoal) operator.cancelGoal();
     else if (!operator.selected?.state?.stopped) this.click = { goal: operator.aim.goal };
   }
 
