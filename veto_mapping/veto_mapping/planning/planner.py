@@ -13,7 +13,7 @@ from veto_mapping.maps.building import Grid
 from veto_mapping.maps.raster import Field
 from veto_mapping.planning.reasons import misplaced
 from veto_mapping.planning.search import Needs, add_obstacles, search
-from veto_mapping.planning.smoothing import relax, resampled
+from veto_mapping.planning.smoothing import relax, resampled, straighten
 from veto_mapping.planning.terrain import Terrain
 
 SPACING_M = 0.1
@@ -66,7 +66,10 @@ class Planner:
         path = search(room, terrain.hazard_room, tolls, first, last, needs)
         if not len(path):
             raise NoPathError(self._why_cut_off(room, tolls, first, last, needs))
-        path = resampled(np.vstack((nodes[0], path[1:-1], nodes[1])), SPACING_M / terrain.cell)
+        spacing = SPACING_M / terrain.cell
+        path = resampled(np.vstack((nodes[0], path[1:-1], nodes[1])), spacing)
+        straighten(path, room, terrain.hazard_room, tolls, needs)
+        path = resampled(path, spacing)
         relax(path, room, terrain.hazard_room, terrain.cell, needs)
         return resampled(terrain.to_world(path), SPACING_M)
 

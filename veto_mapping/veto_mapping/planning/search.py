@@ -18,6 +18,7 @@ WRONG_SIDE_COST = 2
 GREED = 1.2
 """Overrating the distance left spares most of the search, and smoothing hides what it costs."""
 SETTLED = -1.0
+BUCKETS = 512
 
 
 class Needs(NamedTuple):
@@ -30,10 +31,10 @@ class Needs(NamedTuple):
     ample: float
 
 
-@njit(cache=True)
-def cost_of(room: float, needs: Needs) -> float:
+@njit(cache=True, error_model="numpy", fastmath={"arcp"})
+def cost_of(room: float, hazard_room: float, needs: Needs) -> float:
     """Of a step, as a multiple of its length."""
-    cost = 1.0
+    cost = 1.0 + HAZARD_COST * (hazard_room < needs.turning)
     if room < needs.ample:
         cost += NEAR_COST * ((needs.ample - room) / (needs.ample - needs.least)) ** 2
         if room < needs.turning:
@@ -65,64 +66,60 @@ def add_obstacles(
 
 
 @njit(cache=True)
-def _push(keys: Field, nodes: NDArray[np.int32], count: int, key: float, node: int) -> None:
-    while count and keys[(count - 1) >> 1] > key:
-        parent = (count - 1) >> 1
-        keys[count], nodes[count] = keys[parent], nodes[parent]
-        count = parent
-    keys[count], nodes[count] = key, node
+def _left(columns: int, rows: int) -> float:
+    """The shortest way in eight directions."""
+    return max(abs(columns), abs(rows)) + (math.sqrt(2) - 1) * min(abs(columns), abs(rows))
 
 
-@njit(cache=True)
-def _drop_first(keys: Field, nodes: NDArray[np.int32], left: int) -> None:
-    key, node, hole = keys[left], nodes[left], 0
-    while 2 * hole + 1 < left:
-        child = 2 * hole + 1 + int(keys[2 * hole + 2] < keys[2 * hole + 1])
-        if keys[child] >= key:
-            break
-        keys[hole], nodes[hole] = keys[child], nodes[child]
-        hole = child
-    keys[hole], nodes[hole] = key, node
-
-
-@njit(cache=True)
+@njit(cache=True, error_model="numpy")
 def search(
     room: Field, hazard_room: Field, tolls: NDArray[np.uint8], start: int, goal: int, needs: Needs
 ) -> Floats:
-    """The (N, 2) nodes from `start` to `goal`, both flat indices; none if there is no way."""
+    """The (N, 2) nodes from `start` to `goal`, both flat indices; none if there is no way.
+    `start` must have some room, and the rim of the arrays none."""
     width = room.shape[1]
     rooms, hazards, extra = room.ravel(), hazard_room.ravel(), tolls.ravel()
     # Zero stands for unvisited, so that only the pages that the search touches are ever mapped.
     spent = np.zeros(room.size, np.float32)
     came_by = np.empty(room.size, np.int8)
-    keys, nodes = np.empty(2 * room.size + 9, np.float32), np.empty(2 * room.size + 9, np.int32)
+    # The frontier is a ring of buckets, one for each whole cost, which is faster than a heap.
+    # A bucket is a chain of rows of node and next row. Rows are reused, and row 0 ends a chain.
+    buckets = np.zeros(BUCKETS, np.int32)
+    entries = np.empty((room.size + 16, 2), np.int32)
     across, up = (1, -1, 0, 0, 1, 1, -1, -1), (0, 0, 1, -1, 1, -1, 1, -1)
     goal_row, goal_column = divmod(goal, width)
-    keys[0], nodes[0], spent[start], count = 0.0, start, 1.0, 1
-    while count and spent[goal] != SETTLED and count + 8 < len(keys):
-        node = nodes[0]
-        count -= 1
-        _drop_first(keys, nodes, count)
+    level = int(GREED * _left(start % width - goal_column, start // width - goal_row))
+    entries[1, 0], entries[1, 1], buckets[level % BUCKETS], spent[start] = start, 0, 1, 1.0
+    waiting, used, spare = 1, 1, 0
+    while 0 < waiting < room.size and spent[goal] != SETTLED:
+        entry = buckets[level % BUCKETS]
+        if not entry:
+            level += 1
+            continue
+        node, buckets[level % BUCKETS] = entries[entry, 0], entries[entry, 1]
+        entries[entry, 1], spare, waiting = spare, entry, waiting - 1
         so_far, spent[node] = spent[node], SETTLED
         if so_far == SETTLED:
             continue
         row, column = divmod(node, width)
+        # A robot that starts with too little room may go wherever it has no less.
+        least = min(needs.least, rooms[node])
         for way in range(8):
-            other = node + up[way] * width + across[way]
-            there = rooms[other]
-            # A robot that starts with too little room may go wherever it has no less.
-            if spent[other] == SETTLED or there <= 0 or there < min(needs.least, rooms[node]):
+            other = np.uint32(node + up[way] * width + across[way])
+            best, step = spent[other], 1.0 if way < 4 else math.sqrt(2)
+            if (best != 0 and best <= so_far + step) or rooms[other] < least:
                 continue
-            cost = cost_of(there, needs) + extra[other]
-            if hazards[other] < needs.turning:
-                cost += HAZARD_COST
-            total = so_far + (cost if way < 4 else cost * math.sqrt(2))
-            if spent[other] == 0 or total < spent[other]:
+            total = so_far + step * (cost_of(rooms[other], hazards[other], needs) + extra[other])
+            if best == 0 or total < best:
                 spent[other], came_by[other] = total, way
-                dx, dy = abs(column + across[way] - goal_column), abs(row + up[way] - goal_row)
-                left = max(dx, dy) + (math.sqrt(2) - 1) * min(dx, dy)
-                _push(keys, nodes, count, total + GREED * left, other)
-                count += 1
+                left = _left(column + across[way] - goal_column, row + up[way] - goal_row)
+                bucket = min(max(int(total + GREED * left), level), level + BUCKETS - 1) % BUCKETS
+                if spare:
+                    entry, spare = spare, entries[spare, 1]
+                else:
+                    entry = used = used + 1
+                entries[entry, 0], entries[entry, 1] = other, buckets[bucket]
+                buckets[bucket], waiting = entry, waiting + 1
     if spent[goal] != SETTLED:
         return np.empty((0, 2))
     trail = [goal]

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from veto_common.geometry import Floats
 from veto_mapping.maps.raster import Field
-from veto_mapping.planning.search import Needs
+from veto_mapping.planning.search import Needs, cost_of
 
+SHORTCUT_SPANS = (256, 128, 64, 32, 16)
 ROUNDS = 60
 SOFT_PUSH = 0.04
 FIRM_PUSH = 0.25
@@ -32,6 +34,40 @@ def room_at(room: Field, x: float, y: float) -> float:
     below: float = room[row, column] * (1 - right) + room[row, column + 1] * right
     above: float = room[row + 1, column] * (1 - right) + room[row + 1, column + 1] * right
     return below * (1 - up) + above * up
+
+
+@njit(cache=True)
+def _price(
+    points: Floats, room: Field, hazard_room: Field, tolls: NDArray[np.uint8], needs: Needs
+) -> tuple[float, float]:
+    """What the search would charge for a run of points, and the least room along it."""
+    total, least = 0.0, math.inf
+    for index in range(1, len(points)):
+        x, y = points[index, 0], points[index, 1]
+        here, node = room_at(room, x, y), (round(y), round(x))
+        step = math.sqrt((x - points[index - 1, 0]) ** 2 + (y - points[index - 1, 1]) ** 2)
+        total += step * (cost_of(here, hazard_room[node], needs) + tolls[node])
+        least = min(least, here)
+    return total, least
+
+
+@njit(cache=True)
+def straighten(
+    path: Floats, room: Field, hazard_room: Field, tolls: NDArray[np.uint8], needs: Needs
+) -> None:
+    """A search moves in only eight directions. Put straight lines in wherever they cost less."""
+    for span in SHORTCUT_SPANS:
+        for first in range(0, len(path) - 2, span // 2):
+            run = path[first : first + span + 1]
+            line = np.empty_like(run)
+            for index in range(len(run)):
+                for axis in range(2):
+                    change = (run[-1, axis] - run[0, axis]) * index / (len(run) - 1)
+                    line[index, axis] = run[0, axis] + change
+            price, least = _price(line, room, hazard_room, tolls, needs)
+            if least >= needs.turning and price < _price(run, room, hazard_room, tolls, needs)[0]:
+                for index in range(len(run)):
+                    run[index, 0], run[index, 1] = line[index, 0], line[index, 1]
 
 
 @njit(cache=True)

@@ -19,13 +19,13 @@ MEMORY_CELL = 0.06
 MEMORY_S = 90.0
 SIGHT = 2.8
 """The gate reports all that the laser hits within this."""
-SECTORS = 85
+SECTORS = 80
 SECTOR = math.radians(2)
-"""Together they are the 170 degrees ahead, which any laser covers."""
+"""Together they are the 160 degrees ahead, which any laser covers."""
 SAME_SURFACE = 0.1
 MOVED = 0.12
 MOVED_POINTS = 3
-COMPARED_LOOKS = 5
+COMPARED_LOOKS = 10
 MOVER_LINGERS_S = 1.5
 
 
@@ -34,6 +34,7 @@ class View:
 
     def __init__(self, eye: Pose, seen: Floats) -> None:
         self._to_eye = eye.inverse()
+        self.points = _thinned(seen, NEAR_CELL)
         sectors, ranges = self._polar(seen)
         depth = np.full(SECTORS + 2, SIGHT)
         np.minimum.at(depth, sectors, ranges)
@@ -44,6 +45,11 @@ class View:
         sectors, ranges = self._polar(points)
         depth = self._depth[sectors]
         return np.asarray((depth > 0) & (ranges + by < depth))
+
+    def changes_since(self, earlier: "View") -> Floats:
+        """The points that have come, and those that have gone."""
+        come = self.points[earlier.saw_past(self.points, MOVED)]
+        return np.vstack((come, earlier.points[self.saw_past(earlier.points, MOVED)]))
 
     def _polar(self, points: Floats) -> tuple[NDArray[np.intp], Floats]:
         x, y = self._to_eye.apply(points).T
@@ -95,11 +101,12 @@ class Awareness:
     def look(self, obstacles: Obstacles, pose: Pose, now: float) -> None:
         seen = obstacles.seen if self._has_laser or len(obstacles.seen) else obstacles.heard
         view = View(pose.compose(self._eye), seen)
-        seen = _thinned(seen, NEAR_CELL)
-        if self._views:
-            arrived = seen[self._views[0].saw_past(seen, MOVED)]
-            if len(arrived) >= MOVED_POINTS:
-                self._mover = float(np.hypot(*(arrived - pose[:2]).T).min()), now
+        seen = view.points
+        # The older view shows up slow things, and the newer one covers where the robot turned.
+        for age in (COMPARED_LOOKS, 3) if self._views else ():
+            moved = view.changes_since(self._views[-min(age, len(self._views))])
+            if len(moved) >= MOVED_POINTS:
+                self._mover = float(np.hypot(*(moved - pose[:2]).T).min()), now
         self._views.append(view)
         met = self._met[now - np.abs(self._met[:, 2]) < MEMORY_S]
         met = met[(met[:, 2] < 0) | ~view.saw_past(met[:, :2], -SAME_SURFACE)]

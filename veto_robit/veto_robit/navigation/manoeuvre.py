@@ -26,7 +26,8 @@ RANGE = 1.6
 EASY_GAP = 0.04
 """Beyond the least gap. Moves with less cost more, as the gate may stop them."""
 WORTHWHILE = 0.1
-ON_TARGET = 0.06
+ON_TARGET = 0.04
+ON_PATH = 0.09
 ON_HEADING = 0.15
 
 Judge = Callable[[Floats], tuple[Floats, NDArray[np.bool_]]]
@@ -86,8 +87,19 @@ def along(points: Floats, spacing: float, beyond: float) -> Judge:
         nearest, away = distances.argmin(axis=1), distances.min(axis=1)
         askew = _askew(poses[:, 2], headings[nearest])
         short = wanted - nearest * spacing
-        done = (short < spacing / 2) & (away < 1.5 * ON_TARGET) & (askew < 2 * ON_HEADING)
+        done = (short < spacing / 2) & (away < ON_PATH) & (askew < 2 * ON_HEADING)
         return short + away + 0.3 * askew, done
+
+    return judge
+
+
+def in_line_with(frame: Pose) -> Judge:
+    """Done when anywhere on the line through a pose, facing the same way."""
+
+    def judge(poses: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+        away = np.abs(frame.inverse().apply(poses[:, :2])[:, 1])
+        askew = _askew(poses[:, 2], frame.yaw)
+        return 2 * away + 0.1 * askew, (away < ON_TARGET) & (askew < ON_HEADING)
 
     return judge
 

@@ -14,14 +14,18 @@ from veto_robit.navigation import manoeuvre, steering
 from veto_robit.navigation.base import Goal, Navigation, Phase, Progress, Situation
 from veto_robit.navigation.course import SPACING, Course, Stretch
 from veto_robit.navigation.lay_bys import LayBys
-from veto_robit.navigation.pilot import Motion, Pilot, Stall
+from veto_robit.navigation.pilot import LOOK_S, Motion, Pilot, Stall
 from veto_robit.navigation.plans import PlanReply, PlanRequest
 from veto_robit.safety.motion import STILL, Speed
+from veto_robit.safety.settings import SafetySettings
 from veto_robit.safety.surroundings import NO_POINTS
 
 ARRIVED = 0.03
 CLOSE_ENOUGH = 0.09
 TURN_FIRST = math.radians(55)
+LINED_UP = 0.15
+BACKING_SPEED = 0.25
+ROOM_TO_SPARE = 0.04
 ASTRAY = 0.8
 RESEND_S = 3.0
 ANSWER_S = 15.0
@@ -34,10 +38,15 @@ MOST_DETOURS = 8
 DETOUR_WAIT_S = 5.0
 """A blockage that was seen moving has this long to clear before a detour is taken."""
 FORGET_AFTER_S = 4.0
-GIVE_WAY_AFTER_S = (3.0, 12.0)
-LAY_BY_S = 10.0
+GIVE_WAY_AFTER_S = (2.0, 9.0)
+LAY_BY_S = (8.0, 16.0)
 RECENTLY_S = 20.0
+CROWDED = 1.4
+QUIET_S = (0.6, 3.0)
+LONGEST_COURTESY_S = 10.0
+OWN_TURN_S = 7.0
 SHUFFLES_A_SPOT = 3
+SETTLED = 0.06
 AMONG_MOVERS = 0.25
 """The speed near something that moves, for each metre of distance from it."""
 
@@ -63,6 +72,8 @@ class Navigator(Navigation):
         """`margin` is the gate's. Replies to what is passed to `ask` go to `answer`."""
         self._pilot = Pilot(model, margin)
         self._ask = ask
+        # The planner allows for the default margin; a wider one makes the robot bigger.
+        self._padding = max(margin - SafetySettings().margin, 0.0)
         self._random = random.Random(seed)
         self._journey: Motion[None] | None = None
         self._request: PlanRequest | None = None
@@ -70,6 +81,7 @@ class Navigator(Navigation):
         self._asked_at = self._sent_at = -math.inf
         self._lay_bys = LayBys(model.footprint)
         self._trouble = ""
+        self._own_turn_until = -math.inf
         self._nearest, self._nearer_at, self._detours = math.inf, 0.0, 0
 
     def set_zones(self, zones: Iterable[Zone]) -> None:
@@ -144,9 +156,14 @@ class Navigator(Navigation):
         while True:
             if (reply := self._take_reply()) and self._is_direct(reply, course):
                 course, fitted_at = self._adopt(reply.path), -math.inf
+            no_way_round = reply is not None and fitted_at > -math.inf
             if fitted_at < pilot.looked_at:
                 fitted_at = pilot.looked_at
                 stretch, pace = self._survey(course)
+                if replan and self._is_crowded(stretch):
+                    yield from self._wait_for_turn(course)
+                    stall, fitted_at = Stall(pilot.pose, pilot.now), -math.inf
+                    continue
                 if replan and stretch.blocked_in < math.inf and self._may_ask():
                     self._send(goal, pilot.awareness.met)
             pose, situation = pilot.pose, pilot.situation
@@ -157,21 +174,41 @@ class Navigator(Navigation):
             beside = stalled or abs(bearing) > TURN_FIRST
             if ending and away < (CLOSE_ENOUGH if beside else ARRIVED):
                 return Ending.THERE, course, stretch
-            if course.off_by > ASTRAY or (stalled and stretch.blocked_in < 1.0):
+            blocked = (stalled or no_way_round) and stretch.blocked_in < CROWDED
+            if blocked or course.off_by > ASTRAY:
                 return Ending.BLOCKED, course, stretch
             if stalled:
                 return Ending.STUCK, course, stretch
             at_rest = situation.speed.linear < 0.05
             if abs(bearing) > (TURN_FIRST / 2 if at_rest and away > CLOSE_ENOUGH else TURN_FIRST):
-                yield from pilot.halt()
-                _, bearing = steering.aim(stretch.points, pilot.pose, 0.0)
-                if not (yield from pilot.face(pilot.pose.yaw + bearing, 0.15)):
-                    return Ending.STUCK, course, stretch
+                if not (yield from self._line_up(course)):
+                    return Ending.STUCK, course, self._survey(course)[0]
                 yield STILL
                 continue
             left = away if course.left < 0.3 else course.left
             speed = steering.approach(left, pace, pilot.limits.linear_decel)
             yield steering.pursue(distance, bearing, speed, situation.top)
+
+    def _line_up(self, course: Course) -> Motion[bool]:
+        """Turn to face along the path, after backing along it to where there is room to."""
+        pilot, fitted_at = self._pilot, -math.inf
+        yield from pilot.halt()
+        stall = Stall(pilot.pose, pilot.now)
+        while True:
+            pose = pilot.pose
+            if fitted_at < pilot.looked_at:
+                fitted_at, (stretch, _) = pilot.looked_at, self._survey(course)
+                _, bearing = steering.aim(stretch.points, pose, 0.0)
+                backing = pilot.situation.speed.linear < -0.02
+                if pilot.way_round(pose.yaw + bearing, ROOM_TO_SPARE * backing) is not None:
+                    yield from pilot.halt()
+                    return (yield from pilot.face(pose.yaw + bearing, LINED_UP))
+            tail = pose._replace(yaw=pose.yaw + math.pi)
+            distance, astern = steering.aim(stretch.points, tail, BACKING_SPEED)
+            if abs(astern) > TURN_FIRST or distance < PROGRESS or stall.found(pose, pilot.now):
+                return False
+            forwards = steering.pursue(distance, astern, BACKING_SPEED, pilot.situation.top)
+            yield Speed(-forwards.linear, forwards.angular)
 
     def _survey(self, course: Course) -> tuple[Stretch, float]:
         """The stretch ahead, and the speed for it."""
@@ -184,6 +221,29 @@ class Navigator(Navigation):
         # The gate brakes as if everything stood still.
         wary = max(steering.CREEP, AMONG_MOVERS * awareness.mover_distance(pilot.now))
         return stretch, min(wary, steering.pace(stretch, pilot.situation.top, pilot.limits))
+
+    def _is_crowded(self, stretch: Stretch) -> bool:
+        now = self._pilot.now
+        near = max(stretch.blocked_in, self._pilot.awareness.mover_distance(now)) < CROWDED
+        return near and now > self._own_turn_until
+
+    def _wait_for_turn(self, course: Course) -> Motion[None]:
+        """Two robots that both dodge mirror each other for ever. So each stands until the other
+        has stood for a random time, and the one that starts first goes around the other."""
+        pilot, quiet_s = self._pilot, self._random.uniform(*QUIET_S)
+        began = pilot.now
+        self._say("Waiting for something that is moving in the way.")
+        while pilot.now - began < LONGEST_COURTESY_S + quiet_s:
+            yield from pilot.wait(2 * LOOK_S)
+            if self._survey(course)[0].blocked_in > CROWDED + PROGRESS:
+                break
+            if pilot.now - max(began, pilot.awareness.mover_seen_at) > quiet_s:
+                self._own_turn_until = pilot.now + OWN_TURN_S
+                break
+        else:
+            self._own_turn_until = pilot.now + OWN_TURN_S
+        self._request = self._reply = None
+        self._say("")
 
     def _get_free(self, stretch: Stretch, attempt: int) -> Motion[bool]:
         """False when this way is no good, and another is needed."""
@@ -215,8 +275,8 @@ class Navigator(Navigation):
         pilot, awareness = self._pilot, self._pilot.awareness
         since = forgot_at = pilot.now
         # At random, so that of two robots that block each other one gives way first.
-        give_way_at = since + self._random.uniform(*GIVE_WAY_AFTER_S)
-        pulled_over = False
+        give_way_after = self._random.uniform(*GIVE_WAY_AFTER_S)
+        pulled_over, moved_at = False, since
         while True:
             reply = yield from self._plan(goal, awareness.met)
             traffic = pilot.now - awareness.mover_seen_at < RECENTLY_S
@@ -228,20 +288,21 @@ class Navigator(Navigation):
             if traffic and not pulled_over:
                 pulled_over = True
                 yield from self._pull_over()
-            elif traffic and pilot.now > give_way_at:
+                moved_at = pilot.now
+            elif traffic and pilot.now - max(moved_at, awareness.mover_seen_at) > give_way_after:
                 yield from self._give_way()
-                give_way_at = pilot.now + self._random.uniform(*GIVE_WAY_AFTER_S)
+                moved_at = pilot.now
             elif pilot.now - forgot_at > FORGET_AFTER_S:
                 # What is out of sight may have left.
                 forgot_at = pilot.now
                 awareness.forget()
-            yield from pilot.wait(REPLAN_S)
+            yield from pilot.wait(REPLAN_S * self._random.uniform(1, 2))
 
     def _pull_over(self) -> Motion[None]:
         pilot = self._pilot
         room = min(self._lay_bys.room_aside(pilot.pose, pilot.awareness.near, -1) + 0.04, 0.6)
-        if room > 0.08:
-            yield from pilot.shuffle(manoeuvre.at_pose(*pilot.pose.compose(Pose(0.0, -room))))
+        if room > 0.15:
+            yield from pilot.shuffle(manoeuvre.in_line_with(pilot.pose.compose(Pose(0.0, -room))))
 
     def _give_way(self) -> Motion[None]:
         pilot = self._pilot
@@ -260,22 +321,26 @@ class Navigator(Navigation):
             if ending is not Ending.STUCK or len(stretch.points) < 5:
                 break
             yield from pilot.shuffle(manoeuvre.along(stretch.points, SPACING, 0.4))
-        yield from pilot.face(spot.yaw, 0.15)
-        yield from pilot.wait(LAY_BY_S)
+        yield from pilot.face(spot.yaw, LINED_UP)
+        yield from pilot.wait(self._random.uniform(*LAY_BY_S))
         pilot.awareness.forget()
         self._nearest = math.inf
 
     def _settle(self, goal: Goal) -> Motion[None]:
+        """Stopping and turning both improve the localisation, so the goal may seem to move."""
         pilot = self._pilot
-        yield from pilot.halt()
-        if goal.yaw is None:
-            return
-        for _ in range(SHUFFLES_A_SPOT):
-            there = math.dist(pilot.pose[:2], goal[:2]) < CLOSE_ENOUGH + ARRIVED
-            if there and (yield from pilot.face(goal.yaw)):
-                yield from pilot.halt()
+        for attempt in range(SHUFFLES_A_SPOT + 1):
+            yield from pilot.halt()
+            turned = goal.yaw is None or (yield from pilot.face(goal.yaw))
+            yield from pilot.halt()
+            yield from pilot.wait(2 * LOOK_S)
+            away = math.dist(pilot.pose[:2], goal[:2])
+            if turned and away < (CLOSE_ENOUGH + ARRIVED if attempt else SETTLED):
                 return
-            yield from pilot.shuffle(manoeuvre.at_pose(*goal))
+            if attempt < SHUFFLES_A_SPOT:
+                yield from pilot.shuffle(manoeuvre.at_pose(*goal))
+        if turned:
+            raise GiveUpError(f"The robot cannot get nearer to the goal than {away:.2f} m.")
         raise GiveUpError("There is no room at the goal to turn to its heading.")
 
     def _plan(self, goal: Goal, obstacles: Floats) -> Motion[PlanReply]:
@@ -289,9 +354,8 @@ class Navigator(Navigation):
 
     def _send(self, goal: Goal, obstacles: Floats) -> None:
         pilot, footprint = self._pilot, self._pilot.footprint
-        request = PlanRequest(
-            pilot.pose, (goal.x, goal.y), footprint.width / 2, footprint.radius, obstacles
-        )
+        half_width, radius = footprint.width / 2 + self._padding, footprint.radius + self._padding
+        request = PlanRequest(pilot.pose, (goal.x, goal.y), half_width, radius, obstacles)
         self._request, self._reply = request, None
         self._asked_at = self._sent_at = pilot.now
         self._ask(request)

@@ -68,13 +68,19 @@ class Pilot:
         while max(map(abs, self.situation.speed)) > 0.02 and self.now < until:
             yield STILL
 
-    def face(self, yaw: float, within: float = ON_HEADING) -> Motion[bool]:
-        """Turn on the spot, whichever way round the footprint has room for."""
-        short = wrap_angle(yaw - self.pose.yaw)
+    def way_round(self, yaw: float, to_spare: float = 0.0) -> float | None:
+        """The turn on the spot to `yaw` that the footprint has room for, if there is one."""
+        short, near = wrap_angle(yaw - self.pose.yaw), self.awareness.near
         for turn in (short, short - math.copysign(math.tau, short)):
-            if manoeuvre.can_turn(self.footprint, self.pose, turn, self.awareness.near, self.gap):
-                return (yield from self._turn(turn, within))
-        return False
+            if manoeuvre.can_turn(self.footprint, self.pose, turn, near, self.gap + to_spare):
+                return turn
+        return None
+
+    def face(self, yaw: float, within: float = ON_HEADING) -> Motion[bool]:
+        if abs(wrap_angle(yaw - self.pose.yaw)) <= within:
+            return True
+        turn = self.way_round(yaw)
+        return turn is not None and (yield from self._turn(turn, within))
 
     def shuffle(self, judge: manoeuvre.Judge) -> Motion[bool]:
         """Work towards what the judge wants, in short moves. False if there are none."""
