@@ -12,8 +12,8 @@ from veto_robit.navigation import manoeuvre
 from veto_robit.navigation.awareness import MEMORY_S, Awareness
 from veto_robit.navigation.base import Goal, Phase, Situation
 from veto_robit.navigation.course import Course
-from veto_robit.navigation.navigator import ANSWER_S, Navigator
-from veto_robit.navigation.plans import PlanReply
+from veto_robit.navigation.navigator import Navigator
+from veto_robit.navigation.plans import ANSWER_S, PlanReply
 from veto_robit.safety.motion import STILL, Hold, Speed
 from veto_robit.safety.surroundings import NO_POINTS, Obstacles
 from veto_robit.safety.sweep import follow

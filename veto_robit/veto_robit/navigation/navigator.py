@@ -15,9 +15,8 @@ from veto_robit.navigation.base import Goal, Navigation, Phase, Progress, Situat
 from veto_robit.navigation.course import SPACING, Course, Stretch
 from veto_robit.navigation.lay_bys import LayBys
 from veto_robit.navigation.pilot import LOOK_S, Motion, Pilot, Stall
-from veto_robit.navigation.plans import PlanReply, PlanRequest
+from veto_robit.navigation.plans import REPLAN_S, PlannerLink, PlanReply, PlanRequest
 from veto_robit.safety.motion import STILL, Speed
-from veto_robit.safety.settings import SafetySettings
 from veto_robit.safety.surroundings import NO_POINTS
 
 ARRIVED = 0.03
@@ -27,9 +26,6 @@ LINED_UP = 0.15
 BACKING_SPEED = 0.25
 ROOM_TO_SPARE = 0.04
 ASTRAY = 0.8
-RESEND_S = 3.0
-ANSWER_S = 15.0
-REPLAN_S = 0.6
 PATIENCE_S = 45.0
 """The goal is given up after this long without getting any nearer along the path."""
 PROGRESS = 0.25
@@ -71,14 +67,9 @@ class Navigator(Navigation):
     ) -> None:
         """`margin` is the gate's. Replies to what is passed to `ask` go to `answer`."""
         self._pilot = Pilot(model, margin)
-        self._ask = ask
-        # The planner allows for the default margin; a wider one makes the robot bigger.
-        self._padding = max(margin - SafetySettings().margin, 0.0)
+        self._planner = PlannerLink(model.footprint, margin, ask)
         self._random = random.Random(seed)
         self._journey: Motion[None] | None = None
-        self._request: PlanRequest | None = None
-        self._reply: PlanReply | None = None
-        self._asked_at = self._sent_at = -math.inf
         self._lay_bys = LayBys(model.footprint)
         self._trouble = ""
         self._own_turn_until = -math.inf
@@ -98,11 +89,11 @@ class Navigator(Navigation):
         self.progress = Progress(Phase.PLANNING)
 
     def cancel(self) -> None:
-        self._journey = self._request = self._reply = None
+        self._journey = None
+        self._planner.drop()
 
     def answer(self, request: PlanRequest, reply: PlanReply) -> None:
-        if request is self._request:
-            self._request, self._reply = None, reply
+        self._planner.answer(request, reply)
 
     def step(self, situation: Situation, now: float) -> Speed | None:
         if self._journey is None:
@@ -119,11 +110,9 @@ class Navigator(Navigation):
         return None
 
     def _check_patience(self, now: float) -> None:
-        if self._request is not None and now - self._asked_at > ANSWER_S:
+        if self._planner.is_silent(now):
             raise GiveUpError("The planner does not answer. Is it running, and has it a map?")
-        if self._request is not None and now - self._sent_at > RESEND_S:
-            self._sent_at = now
-            self._ask(self._request)
+        self._planner.resend_if_due(now)
         if now - self._nearer_at > PATIENCE_S or self._detours > MOST_DETOURS:
             raise GiveUpError(self._trouble)
 
@@ -154,7 +143,7 @@ class Navigator(Navigation):
         pilot, fitted_at = self._pilot, -math.inf
         stall = Stall(pilot.pose, pilot.now)
         while True:
-            if (reply := self._take_reply()) and self._is_direct(reply, course):
+            if (reply := self._planner.take_reply()) and self._is_direct(reply, course):
                 course, fitted_at = self._adopt(reply.path), -math.inf
             no_way_round = reply is not None and fitted_at > -math.inf
             if fitted_at < pilot.looked_at:
@@ -164,8 +153,8 @@ class Navigator(Navigation):
                     yield from self._wait_for_turn(course)
                     stall, fitted_at = Stall(pilot.pose, pilot.now), -math.inf
                     continue
-                if replan and stretch.blocked_in < math.inf and self._may_ask():
-                    self._send(goal, pilot.awareness.met)
+                if replan and stretch.blocked_in < math.inf and self._planner.is_free(pilot.now):
+                    self._planner.send(pilot.pose, goal, pilot.awareness.met, pilot.now)
             pose, situation = pilot.pose, pilot.situation
             away = math.dist(pose[:2], goal[:2])
             ending = course.left < 1.0
@@ -242,7 +231,7 @@ class Navigator(Navigation):
                 break
         else:
             self._own_turn_until = pilot.now + OWN_TURN_S
-        self._request = self._reply = None
+        self._planner.drop()
         self._say("")
 
     def _get_free(self, stretch: Stretch, attempt: int) -> Motion[bool]:
@@ -344,24 +333,9 @@ class Navigator(Navigation):
         raise GiveUpError("There is no room at the goal to turn to its heading.")
 
     def _plan(self, goal: Goal, obstacles: Floats) -> Motion[PlanReply]:
-        self._send(goal, obstacles)
-        while (reply := self._take_reply()) is None:
+        self._planner.send(self._pilot.pose, goal, obstacles, self._pilot.now)
+        while (reply := self._planner.take_reply()) is None:
             yield STILL
-        return reply
-
-    def _may_ask(self) -> bool:
-        return self._request is None and self._pilot.now - self._asked_at > REPLAN_S
-
-    def _send(self, goal: Goal, obstacles: Floats) -> None:
-        pilot, footprint = self._pilot, self._pilot.footprint
-        half_width, radius = footprint.width / 2 + self._padding, footprint.radius + self._padding
-        request = PlanRequest(pilot.pose, (goal.x, goal.y), half_width, radius, obstacles)
-        self._request, self._reply = request, None
-        self._asked_at = self._sent_at = pilot.now
-        self._ask(request)
-
-    def _take_reply(self) -> PlanReply | None:
-        reply, self._reply = self._reply, None
         return reply
 
     def _is_direct(self, reply: PlanReply, course: Course) -> bool:
