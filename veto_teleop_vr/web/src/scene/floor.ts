@@ -7,7 +7,7 @@ import { nameAnchor } from "./places";
 /** What a pointer can land on, and what can be in its way. */
 export interface Ground {
   places: Place[];
-  /** Undefined from above, where walls hide next to nothing. */
+  /** Undefined from above, where marks show through walls. */
   barriers: Barriers | undefined;
 }
 

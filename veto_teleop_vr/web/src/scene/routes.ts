@@ -30,13 +30,11 @@ const at = new Vector3();
 /** Every robot's path as red waypoints, its goal as a green pin, and the goal being chosen. */
 export class Routes extends Group {
   private readonly markMaterial = overlayMaterial({ opacity: 0.9 });
-  private readonly waypoints = new Batch(dome(), new MeshLambertMaterial());
+  private readonly waypointMaterial = new MeshLambertMaterial();
   // A pin writes no depth, so that the name of the place it stands on stays readable.
-  private readonly pins = new Batch(
-    pin(),
-    new MeshLambertMaterial({ transparent: true, depthWrite: false }),
-    LAYER.pins,
-  );
+  private readonly pinMaterial = new MeshLambertMaterial({ transparent: true, depthWrite: false });
+  private readonly waypoints = new Batch(dome(), this.waypointMaterial, LAYER.floorMarks);
+  private readonly pins = new Batch(pin(), this.pinMaterial, LAYER.pins);
   private readonly rings = new Batch(
     new RingGeometry(0.24, 0.3, 32),
     this.markMaterial,
@@ -60,6 +58,10 @@ export class Routes extends Group {
 
   update(lab: Lab, preview: Place | undefined, viewpoint: Viewpoint): void {
     for (const batch of this.batches) batch.begin();
+    // From above, each wall hides a strip of floor, and a goal there must still show.
+    for (const material of [this.markMaterial, this.waypointMaterial, this.pinMaterial]) {
+      material.depthTest = !viewpoint.fromAbove;
+    }
     for (const robot of lab.robots.values()) {
       const route = lab.routeOf(robot);
       if (!route?.goal || !robot.pose || route.phase === "arrived") continue;
