@@ -1,6 +1,7 @@
 """What the gate prevents when a scripted operator is reckless, and what it costs a careful one."""
 
 import os
+import sys
 import time
 
 from benchmarks import careful, reckless
@@ -23,6 +24,9 @@ def _reckless(runs: list[reckless.Run]) -> list[Figure]:
     began = time.monotonic()
     braked = run_all(reckless.drive, runs, "Reckless, with braking")
     core_seconds = (time.monotonic() - began) * len(os.sched_getaffinity(0))
+    for job, outcome in zip(runs, braked, strict=True):
+        if outcome.contacts or outcome.entered_keep_out:
+            print(f"veto: unsafe: seed {job.seed} on {job.map}", file=sys.stderr)
     unbraked = run_all(reckless.drive, [r._replace(braking=False) for r in runs], "And without")
     both = (braked, unbraked)
     contact, baseline_contact = (sum(bool(o.contacts) for o in outcomes) for outcomes in both)

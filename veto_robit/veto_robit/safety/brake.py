@@ -57,6 +57,7 @@ class Brake:
         cause = hindrances[int(np.searchsorted(np.cumsum(counts), contact.point, side="right"))]
         x, y = points[contact.point]
         side = SIDES[round(math.atan2(y, x) / (math.pi / 2)) % 4]
+        # The page tells a notice from an alarm by this first word.
         effect = "Blocked" if allowed == STILL else "Slowing"
         return allowed, Hold(cause.code, f"{effect}: {cause.what} {side}.")
 

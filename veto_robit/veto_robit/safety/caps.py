@@ -46,7 +46,9 @@ class Caps:
             speed, hold = restrain(speed, hold, Speed(settings.max_reverse, top.angular), reason)
         if novice:
             top = top.scaled(settings.novice_share)
-            reason = Hold("novice", f"Novice mode limits the speed to {top.linear:g} m/s.")
+            reason = Hold(
+                "novice", f"Novice mode: up to {top.linear:g} m/s and {top.angular:g} rad/s."
+            )
             speed, hold = restrain(speed, hold, top, reason)
         if command_age > settings.full_speed_delay:
             # The robot then covers the same distance unseen, whatever the delay.
