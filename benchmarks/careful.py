@@ -33,8 +33,8 @@ class Timing(NamedTuple):
 
 
 class Operator:
-    """Steers at a point a little way along the route, and eases off in bends and narrow places.
-    It takes no notice of the gate."""
+    """Steers at a point a little way along the route, and eases off only in bends. It takes doors
+    at full speed, and no notice of the gate."""
 
     def __init__(self, route: Floats, top: Speed) -> None:
         self._points, self._room, self._top = route[:, :2], route[:, 2], top
@@ -48,7 +48,7 @@ class Operator:
         room = self._room[self._index : self._ahead(here + 0.8) + 1].min()
         x, y = self._points[self._ahead(here + clamp(0.25 + room, 0.35, 0.7))]
         bearing = wrap_angle(math.atan2(y - pose.y, x - pose.x) - pose.yaw)
-        share = clamp(1.25 - 2 * abs(bearing), 0, 1) * clamp(room / 0.3, 0.5, 1)
+        share = clamp(1.25 - 2 * abs(bearing), 0, 1)
         return Speed(
             self._top.linear * share, clamp(2 * bearing, -self._top.angular, self._top.angular)
         )
