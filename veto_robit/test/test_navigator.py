@@ -14,6 +14,7 @@ from veto_robit.navigation.base import Goal, Phase, Situation
 from veto_robit.navigation.course import Course
 from veto_robit.navigation.navigator import Navigator
 from veto_robit.navigation.plans import ANSWER_S, PlanReply
+from veto_robit.safety.guard import FRONT_BUMPER
 from veto_robit.safety.motion import STILL, Hold, Speed
 from veto_robit.safety.surroundings import NO_POINTS, Obstacles
 from veto_robit.safety.sweep import follow
@@ -128,7 +129,7 @@ def test_held_by_the_gate_it_tries_to_back_off_and_gives_up_with_the_gates_reaso
 def test_a_bump_is_backed_away_from_and_planned_around():
     trip = Trip(Goal(5, 0))
     trip.run(3)
-    trip.speed, trip.hold = STILL, Hold("bumper", "The front bumper is pressed. Back away.")
+    trip.speed, trip.hold = STILL, FRONT_BUMPER
     bumped_at = trip.pose.x
     while trip.commands[-1].linear >= 0:
         trip.run(STEP_S)

@@ -16,6 +16,7 @@ from veto_robit.navigation.course import SPACING, Course, Stretch
 from veto_robit.navigation.lay_bys import LayBys
 from veto_robit.navigation.pilot import LOOK_S, Motion, Pilot, Stall
 from veto_robit.navigation.plans import REPLAN_S, PlannerLink, PlanReply, PlanRequest
+from veto_robit.safety.guard import FRONT_BUMPER, REAR_BUMPER
 from veto_robit.safety.motion import STILL, Speed
 from veto_robit.safety.surroundings import NO_POINTS
 
@@ -240,8 +241,8 @@ class Navigator(Navigation):
         hold = pilot.situation.hold
         self._trouble = f"The robot is stuck. {hold.detail if hold else 'It has no room to turn.'}"
         self._say("Working out of a tight spot.")
-        if hold and hold.code == "bumper":
-            side = 1 if "front" in hold.detail else -1
+        if hold in (FRONT_BUMPER, REAR_BUMPER):
+            side = 1 if hold == FRONT_BUMPER else -1
             touched = Pose(side * pilot.footprint.radius)
             pilot.awareness.note(np.array([pilot.pose.compose(touched)[:2]]), pilot.now)
             yield from pilot.back_off(side * 0.25)

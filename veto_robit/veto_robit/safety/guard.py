@@ -13,6 +13,8 @@ from veto_robit.senses import Senses
 
 REMEMBERED_GAP_SHARE = 0.65
 """The robot may come closer to what it has already passed, so the way in is also a way out."""
+FRONT_BUMPER = Hold("bumper", "The front bumper is pressed. Back away.")
+REAR_BUMPER = Hold("bumper", "The rear bumper is pressed. Drive forward.")
 LOST_SPEED = Speed(0.2, 0.6)
 SIGHT = 3.0
 """Obstacles are kept at least this far out, for the navigator to steer by."""
@@ -77,9 +79,9 @@ class Guard:
     def _touch_or_deafness(self, speed: Speed, now: float) -> Hold | None:
         front, rear = any(self._senses.bumpers.front), any(self._senses.bumpers.rear)
         if front and speed != STILL and speed.linear >= 0:
-            return Hold("bumper", "The front bumper is pressed. Back away.")
+            return FRONT_BUMPER
         if rear and speed != STILL and speed.linear <= 0:
-            return Hold("bumper", "The rear bumper is pressed. Drive forward.")
+            return REAR_BUMPER
         if (
             speed.linear < 0
             and not self.surroundings.sees_behind
