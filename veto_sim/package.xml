@@ -8,7 +8,6 @@
 
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>rclpy</exec_depend>
   <exec_depend>veto_common</exec_depend>
   <exec_depend>veto_mapping</exec_depend>
   <exec_depend>veto_robit</exec_depend>
