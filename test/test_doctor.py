@@ -211,7 +211,7 @@ def test_the_command_finds_real_faults(lab_file, veto, ros_domain, request):
     robots.append("rosie: {model: p3dx, driver: aria, port: /dev/veto-has-no-such-port}")
     with socket.create_server(("127.0.0.1", 0)) as squatter:
         lab = lab_file(*robots, more=f"viewer: {{port: {squatter.getsockname()[1]}}}")
-        done = veto("doctor", lab, "--json", "--seconds", 8)
+        done = veto("doctor", lab, "--json", "--seconds", 15)
     assert done.stdout, done.stderr
     report = json.loads(done.stdout)
     assert (done.returncode, report["ok"], report["running"]) == (1, False, False)

@@ -20,9 +20,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seconds",
         type=arguments.number(1, 600),
-        default=5.0,
+        default=8.0,
         metavar="S",
-        help="the longest to listen; default: 5",
+        help="the longest to listen; default: 8",
     )
 
 

@@ -23,15 +23,16 @@ from veto_robit.ros_driver.frames import Frames
 from veto_robit.ros_driver.tf_feed import tf_readers
 from veto_robit.ros_driver.wiring import SHARED_TF, SHARED_TF_STATIC, Wiring
 
-SETTLED_S = 2.0
-"""Discovery is taken to be complete when no topic or node has appeared for this long."""
+SETTLED_S = 4.0
+"""Discovery is taken to be complete when no topic or node has appeared for this long. Fast DDS
+repeats a lost announcement only after 3 s."""
 LOOK_S = 0.25
 ENOUGH_MESSAGES = 3
 FOREVER_S = 1e9
 
 
 def listen(wirings: Iterable[Wiring], planned: Iterable[str], longest_s: float) -> Graph:
-    """It ends early once everything that is there has been heard."""
+    """It ends early only once everything has been heard; absence takes the whole time to show."""
     with _stdout_to_stderr(), _own_node() as node:
         executor = SingleThreadedExecutor(context=node.context)
         executor.add_node(node)
@@ -128,8 +129,7 @@ class _RobotListener:
     def has_heard_all(self) -> bool:
         self._follow_tf()
         return not self.summary().missing_transform and all(
-            len(heard) >= ENOUGH_MESSAGES or not self._is_published(name)
-            for name, heard in self._streams.items()
+            len(heard) >= ENOUGH_MESSAGES for heard in self._streams.values()
         )
 
     def summary(self) -> RosRobot:
@@ -152,11 +152,6 @@ class _RobotListener:
         has_map_edge = frames.map_edge() is not None
         static = self._tf_topics[1]
         return RosRobot(streams, fault, oddity, missing, frames.clash(), static, has_map_edge)
-
-    def _is_published(self, name: str) -> bool:
-        kind = "Odometry" if name == self.wiring.odom else "LaserScan"
-        writers = self._node.get_publishers_info_by_topic(name)
-        return any(writer.topic_type.endswith(kind) for writer in writers)
 
     def _follow_tf(self) -> None:
         own = (self.wiring.namespace + topic for topic in (SHARED_TF, SHARED_TF_STATIC))
