@@ -1,0 +1,1 @@
+"""Recorded laser logs and bags."""

@@ -1,0 +1,1 @@
+"""Fitting laser points to other points or to a map."""
