@@ -1,0 +1,1 @@
+"""Finding the rooms of a map and the doorways between them."""
