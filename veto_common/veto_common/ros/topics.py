@@ -74,6 +74,9 @@ BATTERY = _sensor("battery", BatteryState)
 GROUND_TRUTH = _sensor("ground_truth", PoseStamped)
 ROBOT_DESCRIPTION = Topic("robot_description", String, latched(1))
 INITIAL_POSE = Topic("initialpose", PoseWithCovarianceStamped, reliable(1))
+ANY_INITIAL_POSE = replace(INITIAL_POSE, name="/initialpose")
+"""Where rviz sends it unless told otherwise. It is for the only robot."""
+POSE = _sensor("pose", PoseWithCovarianceStamped)
 LOCALIZATION = Topic("localization", msg.Localization, best_effort(1))
 # A lost command is replaced by the next one; a resent one would only be late.
 COMMAND = Topic("command", msg.DriveCommand, best_effort(5))

@@ -46,7 +46,7 @@ class Tracker:
         """Start again from a rough pose."""
         self.pose = self._matched_at = pose
         self.confidence = 0.0
-        self._covariance: Floats = np.diag(np.square(START_SPREAD))
+        self.covariance: Floats = np.diag(np.square(START_SPREAD))
         self._is_new = True
         self._skipped = self._since_search = 0
 
@@ -61,7 +61,7 @@ class Tracker:
             swing[:2, 2] = before.y - self.pose.y, self.pose.x - before.x
             drift = np.multiply(DRIFT_PER_M, math.hypot(step.x, step.y))
             drift += np.multiply(DRIFT_PER_RAD, abs(step.yaw))
-            self._covariance = swing @ self._covariance @ swing.T + np.diag(drift)
+            self.covariance = swing @ self.covariance @ swing.T + np.diag(drift)
         self._odom, self._epoch = odom, epoch
 
     def see(self, surfaces: SurfaceMap, fans: Sequence[Fan]) -> None:
@@ -77,11 +77,11 @@ class Tracker:
         if len(hits) < MIN_HITS:
             self.see_nothing()
             return
-        match = refine(surfaces, hits, self.pose, self._covariance + np.diag(DRIFT_PER_SCAN))
+        match = refine(surfaces, hits, self.pose, self.covariance + np.diag(DRIFT_PER_SCAN))
         if self._is_new or (match.fit < SEARCH_BELOW_FIT and self._since_search >= SEARCH_EVERY):
             match = self._look_around(surfaces, hits, match)
         self.pose = self._matched_at = match.pose
-        self._covariance = match.covariance
+        self.covariance = match.covariance
         sure = clamp((match.fit - POOR_FIT) / (GOOD_FIT - POOR_FIT), 0.0, 1.0)
         self.confidence += (sure - self.confidence) * (1.0 if self._is_new else SMOOTHING)
         self._is_new = False
