@@ -1,0 +1,59 @@
+"""What every kind of log offers: its scans, and what was odd or broken on the way."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from veto_common.errors import InputError
+from veto_mapping.logs.scan import Scan
+
+MAX_BEAMS = 20_000
+MAX_REMARKS = 100
+"""Of warnings, and of places with damage. A log that is all damage must not fill the memory."""
+
+
+class Log(ABC):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.progress = 0.0
+        """From 0 to 1, while `scans` is read."""
+        self.warnings: list[str] = []
+        self.damage: list[InputError] = []
+        """Where the log is broken. Complete once `scans` has been read to its end."""
+        self._warned_of: set[str] = set()
+        self._damaged_places = 0
+
+    def scans(self) -> Iterator[Scan]:
+        """Every scan that can be read, in the log's order. Raises InputError if there is none."""
+        self.damage.clear()
+        self._damaged_places = count = 0
+        for scan in self._read():
+            count += 1
+            if not np.fmin.reduce(scan.fan.ranges, initial=np.inf) < np.inf:
+                cause = f"the scan at {scan.stamp:.3f} s has no usable beam; later ones may not."
+                self.warn(cause, about="beams")
+            yield scan
+        self.progress = 1.0
+        if unlisted := self._damaged_places - len(self.damage):
+            self.damage.append(InputError(self.path, f"{unlisted} more places are damaged."))
+        if not count and self.damage:
+            first = self.damage[0]
+            raise InputError(first.path, f"no scan can be read: {first.cause}", first.line)
+        if not count:
+            raise InputError(self.path, "there is no laser scan in this log.")
+
+    def warn(self, cause: str, about: str = "") -> None:
+        """Only the first warning `about` one thing is kept."""
+        if (about or cause) not in self._warned_of and len(self.warnings) < MAX_REMARKS:
+            self._warned_of.add(about or cause)
+            self.warnings.append(f"{self.path}: {cause}")
+
+    def note_damage(self, error: InputError) -> None:
+        self._damaged_places += 1
+        if len(self.damage) < MAX_REMARKS:
+            self.damage.append(error)
+
+    @abstractmethod
+    def _read(self) -> Iterator[Scan]: ...
