@@ -23,6 +23,9 @@ from veto_mapping.maps.building import (
     Grid,
 )
 
+FORMAT_KEY = "veto_format"
+FORMAT_VERSION = 1
+"""In the maps that VETO saves. Other readers ignore the key."""
 MAX_IMAGE_BYTES = 300 * MEGABYTE
 MAX_ORIGIN_M = 1e7
 MIN_RESOLUTION_M = 0.001
@@ -42,6 +45,11 @@ def load_nav2(path: Path) -> BuildingMap:
     keys = document.section(None)
     if "image" not in keys and "robots" in keys:
         raise document.error("this is a lab file, not a map; give the map that it names.")
+    if FORMAT_KEY in keys and keys[FORMAT_KEY].text() != str(FORMAT_VERSION):
+        raise keys[FORMAT_KEY].error(
+            f"this map has {FORMAT_KEY} {keys[FORMAT_KEY].text()[:20]}, but this VETO reads only "
+            f"{FORMAT_VERSION}; update VETO."
+        )
     image = keys["image"]
     resolution = keys["resolution"].number(MIN_RESOLUTION_M, MAX_RESOLUTION_M)
     origin = Pose(*keys["origin"].numbers("x", "y", "yaw"))
