@@ -3,12 +3,17 @@
 import pytest
 
 from veto_common.geometry import Pose
+from veto_common.places import KEEP_OUT, Zone
 from veto_robit.navigation.base import Goal, Navigation, Phase, Progress
+from veto_robit.navigation.mission import LOST_PATIENCE_S
 from veto_robit.safety.motion import STILL, Speed
 
 
 class StraightOn(Navigation):
+    starts = 0
+
     def start(self, goal, now):
+        self.starts += 1
         self.progress = Progress(Phase.DRIVING)
 
     def step(self, situation, now):
@@ -70,3 +75,52 @@ def test_an_operators_goal_ends_with_their_lease(rig, sent):
     mission = sent("ada")
     rig.robit.end_lease(rig.now)
     assert (rig.speed, mission.progress.phase) == (STILL, Phase.CANCELLED)
+
+
+def believe(rig, confidence):
+    senses = rig.robit.senses
+    senses.localize(Pose(), senses.odom_epoch, confidence, rig.now + 1000)
+
+
+def test_a_lost_robot_waits_says_why_and_plans_afresh_when_found(rig, sent):
+    mission = sent()
+    believe(rig, 0.1)
+    rig.wait(0.02)
+    assert (rig.speed, mission.under_way) == (STILL, True)
+    assert "lost" in mission.progress.detail
+    assert mission.navigation.progress.phase is Phase.CANCELLED
+    rig.wait(5, lambda: rig.robit.command_from_outside(Speed(0, 1), rig.now))
+    assert rig.speed == STILL
+    believe(rig, 0.9)
+    rig.wait(1)
+    assert (rig.speed, mission.progress.detail, mission.navigation.starts) == ((0.2, 0), "", 2)
+
+
+def test_a_goal_for_a_lost_robot_never_starts_and_then_fails(rig):
+    believe(rig, 0.0)
+    mission = rig.robit.mission
+    mission.navigation = StraightOn()
+    rig.robit.go_to("goal", Goal(5, 0), rig.now)
+    rig.wait(LOST_PATIENCE_S - 1)
+    assert mission.under_way
+    rig.wait(2)
+    assert (mission.progress.phase, mission.navigation.starts) == (Phase.FAILED, 0)
+    assert "by hand" in mission.progress.detail
+    assert set(rig.driver.moves) == {STILL}
+
+
+def test_a_robot_that_is_lost_again_and_again_gives_up(rig, sent):
+    mission = sent()
+    for confidence in (0.0, 1.0) * 4:
+        believe(rig, confidence)
+        rig.wait(1 if confidence else LOST_PATIENCE_S / 3.5)
+    assert (rig.speed, mission.progress.phase) == (STILL, Phase.FAILED)
+
+
+def test_a_lost_robot_can_be_driven_by_hand_and_slowly_where_there_are_zones(rig):
+    believe(rig, 0.0)
+    rig.drive(2, 0.5)
+    assert (rig.speed.linear, rig.hold) == (0.5, None)
+    rig.robit.gate.guard.zones.replace([Zone(KEEP_OUT, "stairs", ((50, 0), (50, 1)))])
+    rig.drive(1, 0.5)
+    assert (rig.speed.linear, rig.hold) == (pytest.approx(0.2), "lost")

@@ -49,3 +49,11 @@ def test_only_sonars_that_report_are_shown():
     senses.take(Sonar({3: 1.5, 99: 1.0}), 0)
     assert senses.sonar(0.5)[:, 4].tolist() == [1.5]
     assert len(senses.sonar(2)) == 0
+
+
+def test_only_a_robot_with_a_laser_is_called_lost():
+    senses = Senses(load_model("generic"), Pose())
+    senses.localize(Pose(), senses.odom_epoch, 0.0, 0)
+    assert not senses.is_lost(0)
+    senses.take(Scan(np.ones(3), 0.0, 0.1, 0.05, 30.0), 0)
+    assert senses.is_lost(0)

@@ -68,7 +68,8 @@ class Robit:
         if self.decision.halted and self.decision.hold:
             self.mission.refuse(mission_id, goal, self.decision.hold.detail)
         else:
-            self.mission.start(mission_id, goal, operator, now, self.driver.own_navigation())
+            own, lost = self.driver.own_navigation(), self.senses.is_lost(now)
+            self.mission.start(mission_id, goal, operator, now, own, lost)
 
     def cancel_goal(self, reason: str, now: float) -> None:
         self.mission.cancel(reason)
@@ -95,7 +96,8 @@ class Robit:
             pose, gate.tracker.speed, gate.caps.top, self._obstacles, self.decision.hold
         )
         watched = not operator or gate.deadman.is_watching(operator, now)
-        gate.offer_navigator(self.mission.step(situation, watched, now), now)
+        speed = self.mission.step(situation, watched, now, self.senses.is_lost(now))
+        gate.offer_navigator(speed, now)
 
     def _obstacles(self) -> Obstacles:
         return Obstacles(

@@ -6,6 +6,7 @@ import secrets
 import numpy as np
 
 from veto_common.geometry import Floats, Mount, Pose
+from veto_common.places import LOST_BELOW
 from veto_common.readings import SONAR_COLUMNS, Fan
 from veto_robit.driver import Battery, Bumpers, Located, Odometry, Reading, Scan, Sonar
 from veto_robit.model import LaserMount, RobotModel
@@ -80,6 +81,12 @@ class Senses:
 
     def confidence(self, now: float) -> float:
         return self._confidence if self.is_localized(now) else 0.0
+
+    def is_lost(self, now: float) -> bool:
+        """The localiser does not believe its own answer. A robot with no laser has only ever its
+        odometry to go by, and is not called lost for that."""
+        judged = self.fan is not None or self.localizes_itself(now)
+        return judged and self.is_localized(now) and not self._confidence >= LOST_BELOW
 
     def sonar(self, now: float) -> Floats:
         """Rows of x, y, z, yaw and range, for the transducers that report."""

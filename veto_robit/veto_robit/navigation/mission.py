@@ -7,6 +7,13 @@ from veto_robit.safety.motion import STILL, Speed
 
 ABANDONED_S = 2.0
 """An operator's goal waits this long for them to be heard from again."""
+LOST_PATIENCE_S = 30.0
+"""A goal waits this long in all for a lost robot to be found."""
+WAITING = Progress(Phase.PLANNING, "Waiting: the robot is lost, and is being looked for.")
+STILL_LOST = Progress(
+    Phase.FAILED,
+    "The robot is lost. Drive it a few metres by hand, or tell it where it is, and send it again.",
+)
 
 
 class Mission:
@@ -19,13 +26,21 @@ class Mission:
         self.progress = Progress()
         self._active: Navigation | None = None
         self._unwatched_since = math.inf
+        self._lost_since: float | None = None
+        self._lost_for = 0.0
 
     @property
     def under_way(self) -> bool:
         return self._active is not None
 
     def start(
-        self, mission_id: str, goal: Goal, operator: str, now: float, own: Navigation | None = None
+        self,
+        mission_id: str,
+        goal: Goal,
+        operator: str,
+        now: float,
+        own: Navigation | None = None,
+        lost: bool = False,
     ) -> None:
         """`own` is the robot's own navigation, which is preferred."""
         navigation = own or self.navigation
@@ -38,8 +53,12 @@ class Mission:
                 self.cancel("")
             self.id, self.goal, self.operator = mission_id, goal, operator
             self._active, self._unwatched_since = navigation, math.inf
-            navigation.start(goal, now)
-            self._note(navigation.progress)
+            self._lost_since, self._lost_for = None, 0.0
+            if lost:
+                self._wait_while_lost(navigation, now)
+            else:
+                navigation.start(goal, now)
+                self._note(navigation.progress)
 
     def refuse(self, mission_id: str, goal: Goal | None, reason: str) -> None:
         self.cancel("")
@@ -51,9 +70,11 @@ class Mission:
             self._active.cancel()
             self._note(Progress(Phase.CANCELLED, reason))
 
-    def step(self, situation: Situation, watched: bool, now: float) -> Speed | None:
+    def step(
+        self, situation: Situation, watched: bool, now: float, lost: bool = False
+    ) -> Speed | None:
         navigation = self._active
-        if navigation is None:
+        if navigation is None or self.goal is None:
             return None
         if not watched:
             self._unwatched_since = min(self._unwatched_since, now)
@@ -61,9 +82,23 @@ class Mission:
                 self.cancel("The operator who sent the robot is no longer heard from.")
             return STILL
         self._unwatched_since = math.inf
-        speed = navigation.step(situation, now)
+        if lost:
+            self._wait_while_lost(navigation, now)
+            return STILL if self.under_way else None
+        if self._lost_since is not None:
+            # The path, and all that was seen along it, belonged to the wrong place.
+            self._lost_since, self._lost_for = None, self._lost_for + now - self._lost_since
+            navigation.start(self.goal, now)
+        speed = navigation.step(situation, now) if navigation.progress.phase.under_way else None
         self._note(navigation.progress)
         return speed if self.under_way else None
+
+    def _wait_while_lost(self, navigation: Navigation, now: float) -> None:
+        if self._lost_since is None:
+            self._lost_since = now
+            navigation.cancel()
+        patient = self._lost_for + now - self._lost_since < LOST_PATIENCE_S
+        self._note(WAITING if patient else STILL_LOST)
 
     def _note(self, progress: Progress) -> None:
         self.progress = progress
