@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -48,11 +49,7 @@ class _Edge:
             if earlier[0] <= stamp:
                 break
             later = earlier
-        start, end = np.array(earlier[1:]), np.array(later[1:])
-        if later is not earlier:
-            end[3:] *= math.copysign(1, start[3:] @ end[3:])
-            start += (end - start) * (stamp - earlier[0]) / (later[0] - earlier[0])
-        return _matrix(start[:3], start[3:])
+        return matrix_between(earlier, later, stamp)
 
 
 class TfBuffer:
@@ -120,6 +117,15 @@ def frame_name(written: str) -> str:
 
 def seconds(stamp: Any) -> float:
     return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def matrix_between(earlier: Sequence[float], later: Sequence[float], stamp: float) -> Floats:
+    """Each sample is a stamp, x, y, z, and the quaternion's x, y, z and w."""
+    start, end = np.array(earlier[1:]), np.array(later[1:])
+    if later[0] != earlier[0]:
+        end[3:] *= math.copysign(1, start[3:] @ end[3:])
+        start += (end - start) * (stamp - earlier[0]) / (later[0] - earlier[0])
+    return _matrix(start[:3], start[3:])
 
 
 def _chain(child_first: list[_Edge], stamp: float) -> Floats:
