@@ -1,5 +1,5 @@
 # A named pose in the map.
-string kind  # goal, home or dock
+string kind  # goal, home or dock; in Rooms, the kind of room
 string name
 float64 x
 float64 y

@@ -16,6 +16,7 @@ WALL_TOLERANCE = 0.15
 SONAR_CONE = np.radians([0.0, -7.5, 7.5, -15.0, 15.0])
 """An echo may have come from any of these directions off the transducer's axis."""
 MAX_POINTS = 48
+BLOCK_BITS = 7
 
 
 class Nearby(NamedTuple):
@@ -26,14 +27,20 @@ class Nearby(NamedTuple):
 
 
 class KnownWalls:
-    """Which points of the map lie on or beside an occupied cell."""
+    """Which points of the map lie on or beside an occupied cell.
+
+    A live map is replaced several times a second, and commands wait meanwhile, so the work is
+    done block by block, only where there are readings.
+    """
 
     def __init__(self, occupied: NDArray[np.bool_], resolution: float, origin: Pose) -> None:
         reach = max(1, round(WALL_TOLERANCE / resolution))
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))
+        self._disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))
         # The border's outermost cells stay clear, and stand for everything off the map.
         self._border = reach + 1
-        self._near = cv2.dilate(np.pad(occupied, self._border).astype(np.uint8), disc) > 0
+        self._occupied = np.pad(occupied, self._border).view(np.uint8)
+        self._near = np.zeros(self._occupied.shape, dtype=np.bool_)
+        self._is_done = np.zeros([(side >> BLOCK_BITS) + 1 for side in self._near.shape], np.bool_)
         self._resolution = resolution
         self._grid_from_map = origin.inverse()
 
@@ -41,8 +48,22 @@ class KnownWalls:
         cells = self._grid_from_map.apply(points) / self._resolution + self._border
         rows, columns = self._near.shape
         column, row = np.clip(cells, 0, (columns - 1, rows - 1)).astype(np.intp).T
+        blocks = row >> BLOCK_BITS, column >> BLOCK_BITS
+        if not self._is_done[blocks].all():
+            for block in set(zip(*(part.tolist() for part in blocks), strict=True)):
+                self._widen(*block)
         explained: NDArray[np.bool_] = self._near[row, column]
         return explained
+
+    def _widen(self, row: int, column: int) -> None:
+        if self._is_done[row, column]:
+            return
+        self._is_done[row, column] = True
+        window = tuple(
+            slice(max((at << BLOCK_BITS) - self._border, 0), (at + 1 << BLOCK_BITS) + self._border)
+            for at in (row, column)
+        )
+        self._near[window] |= cv2.dilate(self._occupied[window], self._disc) > 0
 
 
 class ProximityFilter:

@@ -83,11 +83,14 @@ class Relay:
     def may_drive(self, robot: str, operator_id: str) -> bool:
         return self.holds(robot, operator_id) and self.robots[robot].stop_owed_by is None
 
-    def check_driver(self, robot: str, operator_id: str) -> None:
+    def check_holder(self, robot: str, operator_id: str) -> None:
         if not self.entry(robot).online:
             raise RequestError(f"{robot} is offline.")
         if not self.holds(robot, operator_id):
             raise RequestError(f"Take control of {robot} first.")
+
+    def check_driver(self, robot: str, operator_id: str) -> None:
+        self.check_holder(robot, operator_id)
         if not self.may_drive(robot, operator_id):
             raise RequestError(f"{robot} is stopped.")
 

@@ -6,8 +6,10 @@ from typing import Any
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.publisher import Publisher
 
+from veto_common.geometry import Pose
 from veto_common.health import Health, Level
 from veto_common.ros import topics
+from veto_common.ros.convert import pose_message
 from veto_common.ros.node import VetoNode, run_node
 from veto_msgs import msg
 from veto_msgs.srv import OperatorRequest
@@ -18,6 +20,8 @@ BATCH_PERIOD_S = 0.015
 HEARTBEAT_S = 0.25
 ROBOTS_PER_BATCH = 40
 """Keeps a batch within one UDP datagram, of which best-effort DDS would resend no part."""
+POINTED_POSE_SPREAD = (0.5, 0.26)
+"""How far off a pose that a person points at may be, in m and rad, as rviz has it."""
 
 
 class RelayNode(VetoNode):
@@ -29,6 +33,7 @@ class RelayNode(VetoNode):
         self._infos: dict[str, Any] = {}
         self._commands: dict[str, Publisher] = {}
         self._orders: dict[str, Publisher] = {}
+        self._initial_poses: dict[str, Publisher] = {}
         self._refused_commands = 0
         self._fleet = self.publisher(topics.FLEET)
         self._roster = self.publisher(topics.ROSTER)
@@ -59,6 +64,7 @@ class RelayNode(VetoNode):
             try:
                 self._commands[info.name] = self.publisher(topics.COMMAND.of(info.name))
                 self._orders[info.name] = self.publisher(topics.ORDER.of(info.name))
+                self._initial_poses[info.name] = self.publisher(topics.INITIAL_POSE.of(info.name))
             except InvalidTopicNameException:
                 self.log.error(f"Ignoring a robot whose name, {info.name!r}, is no ROS name.")
                 return
@@ -119,8 +125,22 @@ class RelayNode(VetoNode):
                 self._relay.check_driver(robot, operator)
                 request.order.operator_id = operator
                 self._orders[robot].publish(request.order)
+            case OperatorRequest.Request.SET_POSE:
+                self._relay.check_holder(robot, operator)
+                self._set_pose(robot, Pose(request.order.x, request.order.y, request.order.yaw))
             case unknown:
                 raise RequestError(f"The relay does not know the request '{unknown}'.")
+
+    def _set_pose(self, robot: str, pose: Pose) -> None:
+        publisher = self._initial_poses[robot]
+        if not publisher.get_subscription_count():
+            raise RequestError(f"Nothing is localising {robot}, so its pose cannot be set.")
+        hint = topics.INITIAL_POSE.type()
+        hint.header.stamp, hint.header.frame_id = self.stamp(), "map"
+        hint.pose.pose = pose_message(pose)
+        metres, radians = POINTED_POSE_SPREAD
+        hint.pose.covariance[[0, 7, 35]] = metres**2, metres**2, radians**2
+        publisher.publish(hint)
 
     def _heartbeat(self) -> None:
         now = time.monotonic()

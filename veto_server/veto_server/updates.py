@@ -6,6 +6,7 @@ import numpy as np
 
 from veto_common.geometry import Pose
 from veto_common.ros import convert, topics
+from veto_common.ros.map_reader import MapReader
 from veto_common.ros.node import VetoNode
 from veto_msgs import msg
 from veto_server.proximity import KnownWalls, Nearby, ProximityFilter
@@ -24,7 +25,7 @@ class UpdateMaker:
         )
         self._nearby: dict[str, tuple[float, Nearby]] = {}
         self._cloud = node.publisher(topics.PROXIMITY)
-        node.subscribe(topics.MAP, self._on_map)
+        MapReader(node, self._on_map)
 
     def update(self, telemetry: Any, with_readings: bool, now: float) -> Any:
         state = telemetry.state

@@ -22,6 +22,7 @@ from veto_teleop_vr import protocol
 COMMAND_PERIOD_S = 0.05
 RELEASE_REPEATS = 3
 PATIENCE_S = 10.0
+SAVE_PATIENCE_S = 70.0
 STALE_S = 1.0
 MAX_FRAME_BYTES = 16 * 2**20
 INTERRUPTIONS = {"stopped", "press_again", "late", "robot", "stale"}
@@ -40,6 +41,7 @@ class Client:
     def __init__(self, link: "aiohttp.ClientWebSocketResponse[bool]") -> None:
         self.operator_id = ""
         self.world: protocol.World | None = None
+        self.rooms: list[protocol.Place] = []
         self.robots: dict[str, protocol.Robot] = {}
         self.states: dict[str, protocol.State] = {}
         self.readings: dict[str, protocol.Readings] = {}
@@ -157,6 +159,14 @@ class Client:
     async def cancel_goal(self, robot: str) -> None:
         await self._request(lambda number: protocol.CancelGoal(number, robot))
 
+    async def set_pose(self, robot: str, x: float, y: float, yaw: float) -> None:
+        """Tell the localisation of a robot that you hold where the robot is."""
+        await self._request(lambda number: protocol.SetPose(number, robot, x, y, yaw))
+
+    async def save_map(self) -> str:
+        """Save a live map. Returns the mapper's words on where it went."""
+        return (await self._reply_to(protocol.SaveMap, SAVE_PATIENCE_S)).reason
+
     async def send(self, message: protocol.ClientMessage) -> None:
         self._check_open()
         try:
@@ -195,6 +205,8 @@ class Client:
                 self.robots = {robot.name: robot for robot in event.robots}
             case protocol.World():
                 self.world = event
+            case protocol.Rooms():
+                self.rooms = event.rooms
             case protocol.State():
                 self.states[event.robot], self._state_times[event.robot] = event, time.monotonic()
             case protocol.Readings():
@@ -236,18 +248,25 @@ class Client:
             await self.send(protocol.Drive(robot, 0.0, 0.0, False, 0.0, 0.0))
 
     async def _request(self, make: Callable[[int], protocol.Request]) -> int:
+        return (await self._reply_to(make, PATIENCE_S)).request
+
+    async def _reply_to(
+        self, make: Callable[[int], protocol.Request], timeout: float
+    ) -> protocol.Reply:
         number = next(self._request_numbers)
         await self.send(make(number))
-        reply = await self.until(lambda: self._replies.pop(number, None), "the lab's reply")
+        reply = await self.until(
+            lambda: self._replies.pop(number, None), "the lab's reply", timeout
+        )
         if not reply.ok:
             raise LabError(reply.reason)
-        return number
+        return reply
 
 
 @contextlib.asynccontextmanager
 async def connect(url: str, name: str = "script") -> AsyncIterator[Client]:
     """Join the lab at the URL that it printed, key and all."""
-    server, key = _split(url)
+    server, key = split_url(url)
     timeout = aiohttp.ClientTimeout(total=PATIENCE_S)
     async with aiohttp.ClientSession(timeout=timeout) as http:
         try:
@@ -266,7 +285,8 @@ async def connect(url: str, name: str = "script") -> AsyncIterator[Client]:
                 await asyncio.wait_for(link.close(), 1.0)
 
 
-def _split(url: str) -> tuple[str, str]:
+def split_url(url: str) -> tuple[str, str]:
+    """The server's address and the key."""
     with contextlib.suppress(ValueError):
         parts = urlsplit(url.strip())
         if parts.scheme in ("http", "https") and parts.netloc and parts.fragment:

@@ -6,6 +6,7 @@ from typing import Any
 
 from veto_common.ros import convert
 from veto_teleop_vr import packing, protocol
+from veto_teleop_vr.tile_shelf import Key
 
 
 def from_update(update: Any) -> Iterator[protocol.Event]:
@@ -76,11 +77,27 @@ def from_roster(roster: Any) -> list[protocol.Robot]:
 
 
 def from_world(world: Any) -> protocol.World:
-    places = map(convert.place_from, world.places)
     return protocol.World(
         name=world.name,
         level="",
         bounds=world.bounds.tolist(),
-        places=[protocol.Place(p.kind, p.name, p.x, p.y, p.yaw) for p in places],
+        places=_places(world.places),
         zones=[protocol.Zone(zone.kind, zone.name, list(zone.points)) for zone in world.zones],
+        live=world.live,
     )
+
+
+def from_rooms(rooms: Any) -> protocol.Rooms:
+    return protocol.Rooms(_places(rooms.rooms))
+
+
+def from_tile_update(update: Any) -> tuple[dict[Key, int], list[protocol.Tile]]:
+    numbers = update.index.tolist()
+    keys = zip(numbers[::3], numbers[1::3], strict=False)
+    tiles = [protocol.Tile(t.column, t.row, t.digest, t.data.tobytes()) for t in update.tiles]
+    return dict(zip(keys, numbers[2::3], strict=False)), tiles
+
+
+def _places(messages: Any) -> list[protocol.Place]:
+    places = map(convert.place_from, messages)
+    return [protocol.Place(p.kind, p.name, p.x, p.y, p.yaw) for p in places]

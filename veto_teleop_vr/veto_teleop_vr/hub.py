@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Protocol
 
 import msgspec
@@ -11,9 +11,11 @@ import msgspec
 from veto_teleop_vr import protocol
 from veto_teleop_vr.board import Board
 from veto_teleop_vr.session import ProtocolError, Session
+from veto_teleop_vr.tile_shelf import Key, TileShelf
 
 MAX_OPERATORS = 200
 RELAY_SILENCE_S = 1.0
+TILE_REQUEST_GAP_S = 0.25
 
 
 class Uplink(Protocol):
@@ -23,6 +25,7 @@ class Uplink(Protocol):
     def stop(self, session: Session, robot: str) -> None: ...
     def announce(self, operator_ids: list[str], full_robots: list[str]) -> None: ...
     def leave(self, session: Session) -> None: ...
+    def ask_for_tiles(self, keys: list[Key]) -> None: ...
     async def request(self, session: Session, request: protocol.Request) -> protocol.Reply: ...
 
 
@@ -34,6 +37,10 @@ class Hub:
         self.level = b""
         self.sessions: dict[Session, asyncio.Event] = {}
         """Each with the event that wakes its sender."""
+        self.shelf = TileShelf()
+        self.tile_senders: set[asyncio.Event] = set()
+        """The events that wake them."""
+        self._asked_for_tiles_at = -math.inf
         self._uplink = uplink
         self._board = Board()
         self._world: protocol.World | None = None
@@ -65,7 +72,7 @@ class Hub:
                 self._uplink.stop(session, message.robot)
             case protocol.Subscribe():
                 self._announce()
-            case protocol.Hello():
+            case protocol.Hello() | protocol.WantTiles():
                 pass
             case _:
                 task = asyncio.create_task(self._ask_relay(session, message))
@@ -93,6 +100,19 @@ class Hub:
         self._level_path = f"/level.glb?{hashlib.sha256(glb).hexdigest()[:16]}"
         self._show_world()
 
+    def set_tiles(self, index: Mapping[Key, int], tiles: list[protocol.Tile]) -> None:
+        self.shelf.update(index, tiles)
+        self._wake_tile_senders()
+
+    def set_tile_textures(self, jpeg: bytes) -> None:
+        self.shelf.textures = jpeg
+        self._wake_tile_senders()
+
+    @property
+    def has_world(self) -> bool:
+        """A live world starts with no level."""
+        return bool(self._world and (self._world.live or self._level_path))
+
     def hears_relay(self, now: float) -> bool:
         return now - self._roster_at <= RELAY_SILENCE_S
 
@@ -102,6 +122,14 @@ class Hub:
         if not self.hears_relay(now):
             self._show_roster([msgspec.structs.replace(r, online=False) for r in self._robots])
         self.post([])
+        if now - self._asked_for_tiles_at >= TILE_REQUEST_GAP_S:
+            self._asked_for_tiles_at = now
+            if missing := self.shelf.missing():
+                self._uplink.ask_for_tiles(missing)
+
+    def _wake_tile_senders(self) -> None:
+        for wake in self.tile_senders:
+            wake.set()
 
     def _show_roster(self, robots: list[protocol.Robot]) -> None:
         online = {robot.name for robot in robots if robot.online}
@@ -111,8 +139,9 @@ class Hub:
         self.post([protocol.Roster(robots)])
 
     def _show_world(self) -> None:
-        if self._world and self._level_path:
-            self.post([msgspec.structs.replace(self._world, level=self._level_path)])
+        if self._world and self.has_world:
+            path = "" if self._world.live else self._level_path
+            self.post([msgspec.structs.replace(self._world, level=path)])
 
     def _announce(self) -> None:
         full = {

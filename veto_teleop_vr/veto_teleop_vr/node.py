@@ -45,6 +45,9 @@ class ViewerNode(VetoNode):
         self.subscribe(topics.ROUTES, self._on_route, in_bursts=True)
         self.subscribe(topics.WORLD, self._on_world)
         self.subscribe(topics.LEVEL, self._on_level)
+        self.subscribe(topics.ROOMS, self._on_rooms)
+        self.subscribe(topics.TILES, self._on_tiles)
+        self.subscribe(topics.TILE_TEXTURES, self._on_tile_textures)
 
     def health(self) -> Health:
         if self._serving.done():
@@ -53,7 +56,7 @@ class ViewerNode(VetoNode):
         values = {"operators": len(self._hub.sessions)}
         if not self._hub.hears_relay(time.monotonic()):
             return Health(Level.ERROR, "The relay is silent", values)
-        if not self._hub.level:
+        if not self._hub.has_world:
             return Health(Level.WARN, "Waiting for the level", values)
         return Health(Level.OK, "Serving", values)
 
@@ -81,6 +84,15 @@ class ViewerNode(VetoNode):
 
     def _on_level(self, level: Any) -> None:
         self._loop.call_soon_threadsafe(self._hub.set_level, level.glb.tobytes())
+
+    def _on_rooms(self, rooms: Any) -> None:
+        self._loop.call_soon_threadsafe(self._hub.post, [events.from_rooms(rooms)])
+
+    def _on_tiles(self, update: Any) -> None:
+        self._loop.call_soon_threadsafe(self._hub.set_tiles, *events.from_tile_update(update))
+
+    def _on_tile_textures(self, image: Any) -> None:
+        self._loop.call_soon_threadsafe(self._hub.set_tile_textures, image.data.tobytes())
 
 
 def _read_key(path: Path) -> str:

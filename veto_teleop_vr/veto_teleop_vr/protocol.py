@@ -13,6 +13,8 @@ WINDOW = 2
 """Frames that the server sends ahead of the client's acknowledgement."""
 MAX_MESSAGE_BYTES = 4096
 MAX_MESSAGES_PER_SECOND = 500
+TILE_M = 6.4
+"""The side of a live level's tiles. Tile (0, 0) has its lowest corner at the map's origin."""
 
 Name = Annotated[str, msgspec.Meta(max_length=64)]
 Count = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
@@ -106,9 +108,33 @@ class CancelGoal(Record, tag=9):
     robot: Name
 
 
-Request = Take | Release | ResetStop | GoTo | CancelGoal
+class SetPose(Record, tag=10):
+    """The lease holder tells the robot's localisation where the robot is."""
+
+    request: Count
+    robot: Name
+    x: Coordinate
+    y: Coordinate
+    yaw: Coordinate
+
+
+class SaveMap(Record, tag=11):
+    """Save a live map. The reply's `reason` says where it went, or why not. Anyone may."""
+
+    request: Count
+
+
+class WantTiles(Record, tag=12):
+    """On the socket `/tiles` only: asks for one TileBatch, nearest to this point first."""
+
+    x: Coordinate
+    y: Coordinate
+
+
+RobotRequest = Take | Release | ResetStop | GoTo | CancelGoal | SetPose
+Request = RobotRequest | SaveMap
 """Each is answered by a Reply."""
-ClientMessage = Hello | Ack | Subscribe | Drive | Stop | Request
+ClientMessage = Hello | Ack | Subscribe | Drive | Stop | WantTiles | Request
 
 
 class Welcome(Record, tag=32):
@@ -165,11 +191,13 @@ class Zone(Record):
 class World(Record, tag=36):
     name: str
     level: str
-    """The path of the level's .glb, to fetch with `Authorization: Bearer KEY`."""
+    """The path of the level's .glb, to fetch with `Authorization: Bearer KEY`; empty if live."""
     bounds: list[float]
     """xmin, ymin, xmax, ymax."""
     places: list[Place]
     zones: list[Zone]
+    live: bool = False
+    """The map is being made, and the level comes as tiles on the socket `/tiles`."""
 
 
 class State(Record, tag=37):
@@ -247,7 +275,12 @@ class Route(Record, tag=40):
     """x, y pairs."""
 
 
-Event = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route
+class Rooms(Record, tag=41):
+    rooms: list[Place]
+    """Of kind room, corridor or hall, each at a point well inside."""
+
+
+Event = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route | Rooms
 
 
 class Frame(Record):
@@ -255,3 +288,22 @@ class Frame(Record):
 
     number: int
     events: list[Event]
+
+
+class Tile(Record):
+    column: int
+    row: int
+    digest: int
+    data: bytes
+
+
+class TileBatch(Record):
+    """Every server message on `/tiles`. It answers a WantTiles, as soon as there is news."""
+
+    tiles: list[Tile]
+    keys: list[int] | None
+    """Column, row pairs of all the level's tiles, when that list is news. Drop any other tile."""
+    textures: bytes
+    """A JPEG of square textures, one below the other, when it is news."""
+    waiting: int
+    """Tiles that did not fit in this batch."""

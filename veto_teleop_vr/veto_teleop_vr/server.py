@@ -1,20 +1,32 @@
-"""The page, the level and the operators' socket, on one port."""
+"""The page, the level and the operators' sockets, on one port."""
 
 import asyncio
 import contextlib
 import socket
 import time
+from collections.abc import Coroutine
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import msgspec
 from aiohttp import WSCloseCode, WSMsgType, web
 
 from veto_teleop_vr import protocol
 from veto_teleop_vr.address import is_loopback
-from veto_teleop_vr.hub import Hub
-from veto_teleop_vr.session import HEARTBEAT_S, ProtocolError, Session, is_key, refusal_frame
+from veto_teleop_vr.hub import MAX_OPERATORS, Hub
+from veto_teleop_vr.session import (
+    HEARTBEAT_S,
+    ProtocolError,
+    Session,
+    check_hello,
+    is_key,
+    parse,
+    refusal_frame,
+)
+from veto_teleop_vr.tile_shelf import TileFeed
 
 HELLO_PATIENCE_S = 10.0
+TILE_PING_S = 20.0
 FRAME_GAP_PER_OPERATOR_S = 0.0005
 """With more operators each gets fewer, fuller frames, so the cost of sending stays bounded."""
 PAGE_FILES = {"/": "index.html", "/main.js": "main.js", "/style.css": "style.css"}
@@ -49,6 +61,7 @@ class ViewerServer:
         app = web.Application(client_max_size=protocol.MAX_MESSAGE_BYTES)
         app.add_routes([web.get(path, self._page) for path in PAGE_FILES])
         app.add_routes([web.get("/level.glb", self._level), web.get("/socket", self._socket)])
+        app.add_routes([web.get("/tiles", self._tile_socket)])
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.2)
         await runner.setup()
         try:
@@ -71,12 +84,7 @@ class ViewerServer:
         return web.Response(body=self._hub.level, content_type="model/gltf-binary", headers=HEADERS)
 
     async def _socket(self, request: web.Request) -> web.StreamResponse:
-        if not is_own_origin(request.headers.get("Origin"), request.host):
-            raise web.HTTPForbidden(text="Only this lab's own page may open the socket.")
-        link = web.WebSocketResponse(
-            max_msg_size=protocol.MAX_MESSAGE_BYTES, compress=False, timeout=1.0
-        )
-        await link.prepare(request)
+        link = await _open_socket(request)
         with contextlib.suppress(ConnectionError, TimeoutError):
             try:
                 await self._converse(link)
@@ -88,13 +96,9 @@ class ViewerServer:
     async def _converse(self, link: web.WebSocketResponse) -> None:
         hello = await asyncio.wait_for(_next_message(link), HELLO_PATIENCE_S)
         session = self._hub.admit(hello, time.monotonic())
-        halves = [asyncio.create_task(half(link, session)) for half in (self._read, self._write)]
         try:
-            done, _ = await asyncio.wait(halves, return_when=asyncio.FIRST_COMPLETED)
-            await asyncio.gather(*done)
+            await _until_one_ends(self._read(link, session), self._write(link, session))
         finally:
-            for half in halves:
-                half.cancel()
             self._hub.dismiss(session)
 
     async def _read(self, link: web.WebSocketResponse, session: Session) -> None:
@@ -109,6 +113,69 @@ class ViewerServer:
                 await link.send_bytes(frame)
                 await asyncio.sleep(FRAME_GAP_PER_OPERATOR_S * len(self._hub.sessions))
             await wake.wait()
+
+    async def _tile_socket(self, request: web.Request) -> web.StreamResponse:
+        """Tiles have a connection of their own, so that no pose or command waits behind one."""
+        link = await _open_socket(request, TILE_PING_S)
+        wake, wants = asyncio.Event(), asyncio.Queue[protocol.WantTiles](maxsize=1)
+        with contextlib.suppress(ConnectionError, TimeoutError):
+            try:
+                hello = await asyncio.wait_for(_next_message(link), HELLO_PATIENCE_S)
+                check_hello(hello, self._hub.key)
+                if len(self._hub.tile_senders) >= MAX_OPERATORS:
+                    raise ProtocolError(f"This viewer is full, with {MAX_OPERATORS} operators.")
+                self._hub.tile_senders.add(wake)
+                await _until_one_ends(_read_wants(link, wants), self._send_tiles(link, wants, wake))
+            except ProtocolError as error:
+                reason = str(error).encode("ascii", "replace")[:120]
+                await link.close(code=WSCloseCode.POLICY_VIOLATION, message=reason)
+            finally:
+                self._hub.tile_senders.discard(wake)
+        return link
+
+    async def _send_tiles(
+        self,
+        link: web.WebSocketResponse,
+        wants: asyncio.Queue[protocol.WantTiles],
+        wake: asyncio.Event,
+    ) -> None:
+        feed = TileFeed(self._hub.shelf)
+        while True:
+            want = await wants.get()
+            while not (batch := feed.next_batch(want.x, want.y)):
+                wake.clear()
+                await wake.wait()
+            await link.send_bytes(msgspec.msgpack.encode(batch))
+
+
+async def _read_wants(
+    link: web.WebSocketResponse, wants: asyncio.Queue[protocol.WantTiles]
+) -> None:
+    while True:
+        want = parse(await _next_message(link))
+        if not isinstance(want, protocol.WantTiles) or wants.full():
+            raise ProtocolError("This socket takes one WantTiles for each batch, and nothing else.")
+        wants.put_nowait(want)
+
+
+async def _open_socket(request: web.Request, ping_s: float | None = None) -> web.WebSocketResponse:
+    if not is_own_origin(request.headers.get("Origin"), request.host):
+        raise web.HTTPForbidden(text="Only this lab's own page may open the socket.")
+    link = web.WebSocketResponse(
+        max_msg_size=protocol.MAX_MESSAGE_BYTES, compress=False, timeout=1.0, heartbeat=ping_s
+    )
+    await link.prepare(request)
+    return link
+
+
+async def _until_one_ends(*work: Coroutine[None, None, None]) -> None:
+    halves = [asyncio.create_task(half) for half in work]
+    try:
+        done, _ = await asyncio.wait(halves, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.gather(*done)
+    finally:
+        for half in halves:
+            half.cancel()
 
 
 async def _next_message(link: web.WebSocketResponse) -> bytes:

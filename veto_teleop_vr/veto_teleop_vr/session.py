@@ -38,16 +38,21 @@ def parse(data: bytes) -> protocol.ClientMessage:
     return message
 
 
+def check_hello(hello: bytes, key: str) -> protocol.Hello:
+    greeting = parse(hello)
+    if not isinstance(greeting, protocol.Hello) or not is_key(greeting.key, key):
+        raise ProtocolError("The key is wrong. Open the link that VETO printed, whole.")
+    if greeting.version != protocol.VERSION:
+        raise ProtocolError(
+            f"This lab speaks protocol {protocol.VERSION}, not {greeting.version}. "
+            "Reload the page or update the client."
+        )
+    return greeting
+
+
 class Session:
     def __init__(self, hello: bytes, key: str, board: Board, now: float) -> None:
-        greeting = parse(hello)
-        if not isinstance(greeting, protocol.Hello) or not is_key(greeting.key, key):
-            raise ProtocolError("The key is wrong. Open the link that VETO printed, whole.")
-        if greeting.version != protocol.VERSION:
-            raise ProtocolError(
-                f"This lab speaks protocol {protocol.VERSION}, not {greeting.version}. "
-                "Reload the page or update the client."
-            )
+        greeting = check_hello(hello, key)
         self.operator_id = secrets.token_hex(8)
         self.name = "".join(filter(str.isprintable, greeting.name)).strip() or "Someone"
         self.levels: dict[str, protocol.SubscriptionLevel] = {}
@@ -70,6 +75,8 @@ class Session:
         match message:
             case protocol.Hello():
                 raise ProtocolError("Hello came twice.")
+            case protocol.WantTiles():
+                raise ProtocolError("Tiles have a socket of their own, /tiles.")
             case protocol.Ack(frame) if self._acknowledged < frame <= self._sent:
                 self._acknowledged, self._acknowledged_at = frame, now
             case protocol.Subscribe(robot, level):

@@ -24,14 +24,16 @@ SCALARS: dict[type[types.Type], str] = {
 
 
 def generate() -> str:
-    sent, received = types.multi_type_info([protocol.ClientMessage, protocol.Frame])
+    roots = [protocol.ClientMessage, protocol.Frame, protocol.TileBatch]
+    sent, frame, batch = types.multi_type_info(roots)
     assert isinstance(sent, types.UnionType)
-    events = _structs(received)
+    events = _structs(frame) + _structs(batch)
     messages = _structs(sent)
     lines = [
         HEADER,
         "",
         f"export const VERSION = {protocol.VERSION};",
+        f"export const TILE_M = {protocol.TILE_M};",
         *(_interface(struct) for struct in (*messages, *events)),
         f"\nexport type ClientMessage = {_type(sent)};",
         f"export type ServerEvent = {' | '.join(_type(s) for s in events if s.tag is not None)};",

@@ -7,7 +7,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import BatteryState, Image, JointState, LaserScan, PointCloud2
+from sensor_msgs.msg import BatteryState, CompressedImage, Image, JointState, LaserScan, PointCloud2
 from std_msgs.msg import String, UInt8MultiArray
 from tf2_msgs.msg import TFMessage
 
@@ -54,6 +54,10 @@ DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, reliable(1), reliable(FLEET
 
 WORLD = Topic("/veto/world", msg.World, latched(1))
 LEVEL = Topic("/veto/level", msg.Level, latched(1))
+ROOMS = Topic("/veto/rooms", msg.Rooms, latched(1))
+TILES = Topic("/veto/tiles", msg.TileUpdate, latched(4), latched(20))
+TILE_REQUESTS = Topic("/veto/tile_requests", msg.TileRequest, reliable(1), reliable(5))
+TILE_TEXTURES = Topic("/veto/tile_textures", CompressedImage, latched(1))
 ROBOTS = Topic("/veto/robots", msg.RobotInfo, latched(1), latched(FLEET_DEPTH))
 TELEMETRY = Topic("/veto/telemetry", msg.Telemetry, best_effort(1), best_effort(FLEET_DEPTH))
 FLEET = Topic("/veto/fleet", msg.Fleet, best_effort(1), best_effort(20))
@@ -64,6 +68,7 @@ STOP = Topic("/veto/stop", msg.Stop, reliable(FLEET_DEPTH))
 PROXIMITY = Topic("/veto/proximity", PointCloud2, reliable(1), best_effort(1))
 ROUTES = Topic("/veto/routes", msg.Route, reliable(5), reliable(FLEET_DEPTH))
 REQUEST_SERVICE = "/veto/request"
+SAVE_MAP_SERVICE = "/veto/save_map"
 PLAN_SERVICE = "/veto/plan_path"
 
 ODOM = _sensor("odom", Odometry)

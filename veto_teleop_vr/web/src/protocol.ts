@@ -1,6 +1,7 @@
 // Generated from veto_teleop_vr/protocol.py by veto_teleop_vr.typescript. Do not edit.
 
 export const VERSION = 1;
+export const TILE_M = 6.4;
 
 export interface Hello {
   type: "Hello";
@@ -36,6 +37,12 @@ export interface Stop {
   robot: string;
 }
 
+export interface WantTiles {
+  type: "WantTiles";
+  x: number;
+  y: number;
+}
+
 export interface Take {
   type: "Take";
   request: number;
@@ -68,6 +75,20 @@ export interface CancelGoal {
   type: "CancelGoal";
   request: number;
   robot: string;
+}
+
+export interface SetPose {
+  type: "SetPose";
+  request: number;
+  robot: string;
+  x: number;
+  y: number;
+  yaw: number;
+}
+
+export interface SaveMap {
+  type: "SaveMap";
+  request: number;
 }
 
 export interface Welcome {
@@ -128,6 +149,7 @@ export interface World {
   bounds: Array<number>;
   places: Array<Place>;
   zones: Array<Zone>;
+  live: boolean;
 }
 
 export interface State {
@@ -191,13 +213,32 @@ export interface Route {
   waypoints: Array<number>;
 }
 
-export interface Frame {
-  number: number;
-  events: Array<Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route>;
+export interface Rooms {
+  type: "Rooms";
+  rooms: Array<Place>;
 }
 
-export type ClientMessage = Hello | Ack | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal;
-export type ServerEvent = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route;
+export interface Frame {
+  number: number;
+  events: Array<Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route | Rooms>;
+}
+
+export interface Tile {
+  column: number;
+  row: number;
+  digest: number;
+  data: Uint8Array;
+}
+
+export interface TileBatch {
+  tiles: Array<Tile>;
+  keys: Array<number> | null;
+  textures: Uint8Array;
+  waiting: number;
+}
+
+export type ClientMessage = Hello | Ack | Subscribe | Drive | Stop | WantTiles | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap;
+export type ServerEvent = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route | Rooms;
 
 export function packMessage(message: ClientMessage): unknown[] {
   switch (message.type) {
@@ -211,6 +252,8 @@ export function packMessage(message: ClientMessage): unknown[] {
       return [5, message.robot, message.linear, message.angular, message.deadman, message.pressedAt, message.beacon, message.novice];
     case "Stop":
       return [6, message.robot];
+    case "WantTiles":
+      return [12, message.x, message.y];
     case "Take":
       return [3, message.request, message.robot];
     case "Release":
@@ -221,6 +264,10 @@ export function packMessage(message: ClientMessage): unknown[] {
       return [8, message.request, message.robot, message.x, message.y, message.yaw, message.beacon];
     case "CancelGoal":
       return [9, message.request, message.robot];
+    case "SetPose":
+      return [10, message.request, message.robot, message.x, message.y, message.yaw];
+    case "SaveMap":
+      return [11, message.request];
   }
 }
 
@@ -297,6 +344,7 @@ export function unpackWorld(raw: unknown[]): World {
     bounds: raw[3] as Array<number>,
     places: (raw[4] as unknown[][]).map(unpackPlace),
     zones: (raw[5] as unknown[][]).map(unpackZone),
+    live: raw[6] as boolean,
   };
 }
 
@@ -371,10 +419,35 @@ export function unpackRoute(raw: unknown[]): Route {
   };
 }
 
+export function unpackRooms(raw: unknown[]): Rooms {
+  return {
+    type: "Rooms",
+    rooms: (raw[1] as unknown[][]).map(unpackPlace),
+  };
+}
+
 export function unpackFrame(raw: unknown[]): Frame {
   return {
     number: raw[0] as number,
     events: (raw[1] as unknown[][]).flatMap(unpackEvent),
+  };
+}
+
+export function unpackTile(raw: unknown[]): Tile {
+  return {
+    column: raw[0] as number,
+    row: raw[1] as number,
+    digest: raw[2] as number,
+    data: raw[3] as Uint8Array,
+  };
+}
+
+export function unpackTileBatch(raw: unknown[]): TileBatch {
+  return {
+    tiles: (raw[0] as unknown[][]).map(unpackTile),
+    keys: raw[1] as Array<number> | null,
+    textures: raw[2] as Uint8Array,
+    waiting: raw[3] as number,
   };
 }
 
@@ -399,6 +472,8 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackProximity(raw)];
     case 40:
       return [unpackRoute(raw)];
+    case 41:
+      return [unpackRooms(raw)];
     default:
       return [];
   }

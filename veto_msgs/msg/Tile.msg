@@ -1,0 +1,5 @@
+# One square of a live level. docs/protocol.md gives the format of its data.
+int32 column
+int32 row
+uint32 digest  # of the data; never 0
+uint8[] data
