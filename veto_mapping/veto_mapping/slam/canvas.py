@@ -1,0 +1,109 @@
+"""Draws views into an occupancy grid. Sums of integers, so a view that moves is erased exactly."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from veto_common.geometry import Pose, wrap_angle
+from veto_mapping.maps.building import FREE, MAX_CELLS, OCCUPIED, UNKNOWN, Grid
+from veto_mapping.slam import rays
+from veto_mapping.slam.view import View
+
+RESOLUTION_M = 0.05
+BLOCK = 32
+"""The grid grows by whole blocks of cells."""
+REDRAW_CELLS = 0.4
+LEVER_M = 5.0
+SAVED_VOTES = 8
+"""A cell of a saved map counts as this many beams."""
+
+Box = tuple[int, int, int, int]
+"""The first column and row, and those after the last."""
+
+
+class Canvas:
+    def __init__(self, base: Grid | None = None) -> None:
+        self._frame = base.origin if base else Pose()
+        self._start(base, base.resolution if base else RESOLUTION_M)
+
+    def show(self, views: Mapping[View, Pose], exactly: bool = False) -> Grid:
+        """The grid of just these views. Unless `exactly`, one that hardly moved is left be."""
+        slack = 0.0 if exactly else REDRAW_CELLS * self._resolution
+        stale = [
+            view
+            for view, pose in self._drawn.items()
+            if view not in views or _apart(pose, views[view]) > slack
+        ]
+        if len(stale) > len(self._drawn) / 2 + 10:
+            self._start(self._base, self._resolution)
+        else:
+            for view in stale:
+                self._draw(view, self._drawn.pop(view), -1)
+        fresh = {view: pose for view, pose in views.items() if view not in self._drawn}
+        if fresh and not self._make_room(list(fresh.values())):
+            base = self._base and self._base.coarsened(2 * self._resolution)
+            self._start(base, 2 * self._resolution)
+            return self.show(views)
+        for view, pose in fresh.items():
+            self._draw(view, pose, 1)
+        self._drawn.update(fresh)
+        return self._grid()
+
+    def _start(self, base: Grid | None, resolution: float) -> None:
+        self._base, self._resolution = base, resolution
+        self._drawn: dict[View, Pose] = {}
+        self._evidence: NDArray[np.int32] = np.zeros(base.cells.shape if base else (0, 0), np.int32)
+        if base:
+            self._evidence[base.occupied] = SAVED_VOTES * rays.HIT
+            self._evidence[base.free] = SAVED_VOTES * rays.MISS
+        self._box: Box = (0, 0, self._evidence.shape[1], self._evidence.shape[0])
+
+    def _make_room(self, poses: list[Pose]) -> bool:
+        """False where that would take too many cells."""
+        places = self._frame.inverse().apply(np.array(poses)[:, :2]) / self._resolution
+        reach = (rays.MAX_RANGE_M + rays.MAX_MOUNT_M) / self._resolution + 2
+        low = np.floor((places.min(axis=0) - reach) / BLOCK) * BLOCK
+        high = np.ceil((places.max(axis=0) + reach) / BLOCK) * BLOCK
+        if self._evidence.size:
+            low, high = np.minimum(low, self._box[:2]), np.maximum(high, self._box[2:])
+        if np.prod(high - low) > MAX_CELLS:
+            return False
+        (left, bottom), (right, top) = map(int, low), map(int, high)
+        if (left, bottom, right, top) != self._box:
+            grown = np.zeros((top - bottom, right - left), np.int32)
+            if self._evidence.size:
+                height, width = self._evidence.shape
+                grown[self._box[1] - bottom :, self._box[0] - left :][:height, :width] = (
+                    self._evidence
+                )
+            self._evidence, self._box = grown, (left, bottom, right, top)
+        return True
+
+    def _draw(self, view: View, pose: Pose, sign: int) -> None:
+        for fan in view.fans:
+            rays.draw(
+                self._evidence,
+                self._box[:2],
+                self._resolution,
+                fan,
+                pose.relative_to(self._frame),
+                sign,
+            )
+
+    def _grid(self) -> Grid:
+        """Cut to whole blocks around what is known, so that it seldom changes its size."""
+        rows, columns = (np.flatnonzero(self._evidence.any(axis=axis)) for axis in (1, 0))
+        if not len(rows):
+            return Grid(np.full((BLOCK, BLOCK), UNKNOWN, np.int8), self._resolution, self._frame)
+        bottom, left = (max(int(known[0]) - 1, 0) // BLOCK * BLOCK for known in (rows, columns))
+        top, right = (((int(known[-1]) + 1) // BLOCK + 1) * BLOCK for known in (rows, columns))
+        evidence = self._evidence[bottom:top, left:right]
+        cells = (evidence > 0).view(np.int8) * np.int8(OCCUPIED - FREE)
+        cells += (evidence == 0).view(np.int8) * np.int8(UNKNOWN - FREE)
+        x, y = (self._box[0] + left) * self._resolution, (self._box[1] + bottom) * self._resolution
+        return Grid(cells, self._resolution, self._frame.compose(Pose(x, y)))
+
+
+def _apart(first: Pose, second: Pose) -> float:
+    return first.distance_to(second) + LEVER_M * abs(wrap_angle(first.yaw - second.yaw))

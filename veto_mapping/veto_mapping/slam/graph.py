@@ -1,0 +1,173 @@
+"""Poses, and measured motions between them."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from veto_common.geometry import Floats, Pose
+from veto_mapping.slam import solver
+
+Nodes = NDArray[np.int64]
+ORIGIN = 0
+"""The node that is the map's frame."""
+MAP = 0
+"""The part that holds ORIGIN. Other parts float, each in a frame of its own."""
+UNUSED = -1
+
+
+class Link(NamedTuple):
+    start: int
+    end: int
+    motion: Pose
+    information: Floats
+    """Of the end's x, y and yaw, along the start's axes."""
+    length: float
+    """In metres of travel that would make a pose as doubtful."""
+    is_firm: bool = False
+    """A link that is not firm gives way when the others disagree with it."""
+
+
+class PoseGraph:
+    def __init__(self) -> None:
+        self.poses: Floats = np.zeros((0, 3))
+        self.parts: Nodes = np.zeros(0, np.int64)
+        self.fixed: NDArray[np.bool_] = np.zeros(0, bool)
+        self._spare: list[int] = []
+        self._ends: Nodes = np.zeros((0, 2), np.int64)
+        self._links: Floats = np.zeros((0, solver.COLUMNS))
+        self._rows: dict[tuple[int, int], int] = {}
+        self.add(Pose(), MAP, is_fixed=True)
+
+    @property
+    def link_count(self) -> int:
+        return len(self._rows)
+
+    def pose(self, node: int) -> Pose:
+        return Pose(*self.poses[node].tolist())
+
+    def add(self, pose: Pose, part: int, is_fixed: bool = False) -> int:
+        if not self._spare:
+            size = len(self.poses)
+            self.poses, self.parts, self.fixed = map(_grown, (self.poses, self.parts, self.fixed))
+            self.parts[size:] = UNUSED
+            self._spare = list(range(len(self.poses) - 1, size - 1, -1))
+        node = self._spare.pop()
+        self.poses[node], self.parts[node], self.fixed[node] = pose, part, is_fixed
+        return node
+
+    def has_link(self, first: int, second: int) -> bool:
+        return _pair(first, second) in self._rows
+
+    def link(self, link: Link) -> None:
+        """Replaces any link between the same two nodes."""
+        row = self._rows.setdefault(_pair(link.start, link.end), len(self._rows))
+        if row == len(self._links):
+            self._ends, self._links = _grown(self._ends), _grown(self._links)
+        self._ends[row] = link.start, link.end
+        self._links[row] = (*link.motion, *link.information.flat, link.length, link.is_firm)
+
+    def unlink(self, first: int, second: int) -> Link:
+        row = self._rows.pop(_pair(first, second))
+        (start, end), values = self._ends[row].tolist(), self._links[row].copy()
+        if row < (last := len(self._rows)):
+            self._ends[row], self._links[row] = self._ends[last], self._links[last]
+            self._rows[_pair(*self._ends[row].tolist())] = row
+        motion, information = Pose(*values[:3].tolist()), values[3:12].reshape(3, 3)
+        return Link(
+            start, end, motion, information, values[solver.LENGTH], bool(values[solver.FIRM])
+        )
+
+    def remove(self, node: int) -> list[Link]:
+        ends = self._ends[: len(self._rows)]
+        self.parts[node] = UNUSED
+        self._spare.append(node)
+        return [self.unlink(*pair) for pair in ends[(ends == node).any(axis=1)].tolist()]
+
+    def merge(self, node: int, into: int) -> None:
+        """Remove `node` and hand its links to `into`, as though the two were joined rigidly."""
+        offset = self.pose(node).relative_to(self.pose(into))
+        for link in self.remove(node):
+            if into in (link.start, link.end):
+                continue
+            if link.start == node:
+                back = turned_axes(offset.yaw).T
+                moved = link._replace(start=into, motion=offset.compose(link.motion))
+            else:
+                moved = link._replace(end=into, motion=link.motion.compose(offset.inverse()))
+                back = np.eye(3)
+                back[:2, 2] = moved.motion.y - link.motion.y, link.motion.x - moved.motion.x
+            moved = moved._replace(information=back.T @ link.information @ back)
+            if self.has_link(moved.start, moved.end):
+                moved = max(self.unlink(moved.start, moved.end), moved, key=_strength)
+            self.link(moved)
+
+    def move_part(self, part: int, shift: Pose, into: int) -> None:
+        """Move a whole part rigidly. Its gauge is given up when it joins another."""
+        nodes = self.parts == part
+        self.poses[nodes, :2] = shift.apply(self.poses[nodes, :2])
+        self.poses[nodes, 2] += shift.yaw
+        self.parts[nodes] = into
+        self.fixed[nodes] &= part == into
+
+    def distances(self, source: int) -> Floats:
+        """To every node, by the shortest way along links; infinite where there is none."""
+        count = len(self._rows)
+        lengths = np.ascontiguousarray(self._links[:count, solver.LENGTH])
+        return np.asarray(_distances(self._ends[:count], lengths, len(self.poses), source))
+
+    def optimise(self, nodes: Nodes | None = None, steps: int = 10) -> float:
+        """Move `nodes`, or all, to agree best with their links. Returns what disagreement stays."""
+        movable = (self.parts != UNUSED) & ~self.fixed
+        free = np.flatnonzero(movable) if nodes is None else nodes[movable[nodes]]
+        count = len(self._rows)
+        return solver.solve(self.poses, free, self._ends[:count], self._links[:count], steps)
+
+
+def turned_axes(yaw: float) -> Floats:
+    """Takes a change of x, y and yaw along axes turned by `yaw` to the unturned axes."""
+    cos, sin = math.cos(yaw), math.sin(yaw)
+    return np.array([[cos, -sin, 0.0], [sin, cos, 0.0], [0.0, 0.0, 1.0]])
+
+
+def information_of(shift_m: float, turn_rad: float) -> Floats:
+    """Of a measurement with these standard deviations."""
+    return np.diag([shift_m**-2, shift_m**-2, turn_rad**-2])
+
+
+def _strength(link: Link) -> tuple[bool, float]:
+    return link.is_firm, float(np.linalg.det(link.information))
+
+
+def _pair(first: int, second: int) -> tuple[int, int]:
+    return (first, second) if first < second else (second, first)
+
+
+def _grown(rows: NDArray[Any]) -> NDArray[Any]:
+    extra = np.zeros((len(rows) // 2 + 16, *rows.shape[1:]), rows.dtype)
+    return np.concatenate((rows, extra))
+
+
+@njit(cache=True, nogil=True)
+def _distances(ends: Nodes, lengths: Floats, size: int, source: int) -> Floats:
+    """Bellman-Ford with a queue. scipy's Dijkstra spends longer on building its matrix."""
+    first, following = np.full(size, -1, np.int64), np.empty(2 * len(ends), np.int64)
+    for half in range(len(following)):
+        node = ends[half // 2, half % 2]
+        following[half], first[node] = first[node], half
+    distances, waiting = np.full(size, np.inf), np.zeros(size, np.bool_)
+    queue, head, tail = np.empty(size, np.int64), 0, 1
+    distances[source], queue[0] = 0.0, source
+    while head < tail:
+        node, head = queue[head % size], head + 1
+        waiting[node], half = False, first[node]
+        while half >= 0:
+            other, distance = ends[half // 2, 1 - half % 2], distances[node] + lengths[half // 2]
+            if distance < distances[other]:
+                distances[other] = distance
+                if not waiting[other]:
+                    waiting[other], queue[tail % size], tail = True, other, tail + 1
+            half = following[half]
+    return distances

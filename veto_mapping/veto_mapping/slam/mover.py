@@ -1,0 +1,81 @@
+"""One robot while it maps: its odometry, its lasers, and where it hangs on the graph."""
+
+import math
+from collections import deque
+from dataclasses import dataclass, field, replace
+
+from veto_common.geometry import Pose
+from veto_common.readings import Fan
+from veto_mapping.logs.scan import Scan
+from veto_mapping.slam.atlas import Key
+from veto_mapping.slam.follower import Follower
+from veto_mapping.slam.loops import Sightings
+from veto_mapping.slam.view import View
+
+MAX_JUMP_M, MAX_SPEED = 2.0, 5.0
+MAX_STEP_M = 100.0
+TOGETHER_S = 0.3
+MAX_LASERS = 8
+GLANCES, GLANCE_EVERY_S = 3, 0.3
+
+
+class Senses:
+    """Makes views and motions of one robot's scans."""
+
+    def __init__(self) -> None:
+        self._last: Scan | None = None
+        self._by_laser: dict[tuple[int, ...], Scan] = {}
+
+    def motion(self, scan: Scan) -> Pose | None:
+        """Since the last scan, by the wheels; None where they cannot be believed."""
+        last, self._last = self._last, scan
+        motion = last and _between(last, scan)
+        if last is None or motion is None:
+            return None
+        possible = min(MAX_JUMP_M + MAX_SPEED * abs(scan.stamp - last.stamp), MAX_STEP_M)
+        return motion if math.hypot(motion.x, motion.y) <= possible else None
+
+    def view(self, scan: Scan) -> View:
+        """With the latest scans of the robot's other lasers, moved to where it is now."""
+        fan = scan.fan
+        laser = tuple(round(v * 10) for v in (fan.x, fan.y, fan.z, fan.first_angle / 2))
+        others = [
+            (name, other)
+            for name, other in self._by_laser.items()
+            if name != laser and abs(scan.stamp - other.stamp) < TOGETHER_S
+        ][1 - MAX_LASERS :]
+        self._by_laser = dict([*others, (laser, scan)])
+        moved = [_moved(other.fan, _between(scan, other) or Pose()) for _, other in others]
+        return View([fan, *moved])
+
+
+@dataclass(eq=False)
+class Mover:
+    follower: Follower
+    key: Key
+    keys_made: int = 0
+    carried_scans: int = 0
+    sightings: Sightings = field(default_factory=Sightings)
+    trail: deque[int] = field(default_factory=lambda: deque(maxlen=8))
+    """The nodes of its last few keys."""
+    glances: deque[tuple[float, View, Key, Pose]] = field(
+        default_factory=lambda: deque(maxlen=GLANCES)
+    )
+    """The last few views, which are drawn for a while so that the map follows a standing robot."""
+
+    def glance(self, stamp: float, view: View) -> None:
+        if not self.glances or not 0 <= stamp - self.glances[-1][0] < GLANCE_EVERY_S:
+            self.glances.append((stamp, view, self.key, self.follower.since_key))
+
+
+def _between(start: Scan, end: Scan) -> Pose | None:
+    if start.odom is None or end.odom is None or start.odom_epoch != end.odom_epoch:
+        return None
+    if not all(map(math.isfinite, (*start.odom, *end.odom))):
+        return None
+    return end.odom.relative_to(start.odom)
+
+
+def _moved(fan: Fan, motion: Pose) -> Fan:
+    x, y, first_angle = motion.compose(Pose(fan.x, fan.y, fan.first_angle))
+    return replace(fan, x=x, y=y, first_angle=first_angle)

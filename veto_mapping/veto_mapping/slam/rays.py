@@ -1,0 +1,134 @@
+"""What one scan says about the cells that its beams end in and pass through."""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from veto_common.geometry import Floats, Pose
+from veto_common.readings import Fan
+from veto_mapping.matching.cloud import MIN_RANGE_M
+
+HIT, MISS, GLANCE = 3001, -1009, -1
+"""A cell is occupied while over a quarter of its beams end in it. A glance frees a cell that
+nothing ever hit. Being primes, they hardly ever add up to 0, which is unknown."""
+MAX_RANGE_M = 25.0
+MAX_MOUNT_M = 3.0
+OPEN_RANGE_M = 4.0
+"""How far beams with no return clear. Glass and black paint give none either."""
+DROP_OUT_RAD = 0.1
+"""A narrower gap in the returns clears no further than the beams beside it."""
+SPARED_M, MAX_SPARED_M = 0.08, 1.0
+"""The end of a beam does not count against the wall that it grazes."""
+FILL_RANGE_M = 10.0
+MAX_WALL_GAP_M = 0.6
+STRAIGHT_M = 0.03
+
+Evidence = NDArray[np.int32]
+
+
+def draw(
+    evidence: Evidence, corner: tuple[int, int], cell: float, fan: Fan, pose: Pose, sign: int
+) -> None:
+    """Add a scan to `evidence`, whose first cell is `corner`, or take it away again."""
+    laser = pose.compose(Pose(fan.x, fan.y, fan.first_angle))
+    ranges = np.ascontiguousarray(fan.ranges, dtype=np.float64)
+    start = (laser.x / cell, laser.y / cell, *corner)
+    _draw(evidence, start, float(cell), ranges, laser.yaw, float(fan.step), sign)
+
+
+@njit(cache=True, nogil=True)
+def _draw(
+    evidence: Evidence,
+    start: tuple[float, float, int, int],
+    cell: float,
+    ranges: Floats,
+    first_angle: float,
+    step: float,
+    sign: int,
+) -> None:
+    reaches, width = _reaches(ranges, abs(step)), max(abs(step), 1e-5)
+    for beam in range(len(ranges)):
+        reach, angle = reaches[beam + 1], first_angle + beam * step
+        if not reach:
+            continue
+        is_hit = reach == ranges[beam]
+        slant = min(abs(reaches[beam] - reach), abs(reaches[beam + 2] - reach)) / (reach * width)
+        spared = min(SPARED_M * math.sqrt(1 + slant * slant), MAX_SPARED_M)
+        firm = (reach - spared) * (ranges[beam] < math.inf)
+        _cast(evidence, start, angle, 0.0, firm / cell, reach / cell, HIT * is_hit, sign)
+
+        # Further out, beams are more than a cell apart, and would leave walls and floors dotted.
+        beside = reaches[beam + 2]
+        gap = math.sqrt((beside - reach) ** 2 + reach * beside * width * width)
+        is_wall = is_hit and beside > 0 and beside == ranges[beam + 1] and gap < MAX_WALL_GAP_M
+        is_wall = is_wall and (_is_straight(reaches, beam + 1) or _is_straight(reaches, beam + 2))
+        nearer = min(reach, beside, FILL_RANGE_M) - SPARED_M
+        parts = math.ceil(1.3 * (gap if is_wall else nearer * width) / cell)
+        for part in range(1, parts):
+            share = part / parts
+            end = 1 / ((1 - share) / reach + share / beside) if is_wall else nearer
+            begin = min(0.7 / width, end / cell) if end < FILL_RANGE_M else (end - SPARED_M) / cell
+            _cast(
+                evidence, start, angle + share * step, begin, 0.0, end / cell, HIT * is_wall, sign
+            )
+
+
+@njit(cache=True, nogil=True)
+def _reaches(ranges: Floats, step: float) -> Floats:
+    """How far each beam shows free space, with a 0 before the first and two after the last."""
+    reaches, beam = np.zeros(len(ranges) + 3), 0
+    while beam < len(ranges):
+        end = beam + 1
+        if MIN_RANGE_M <= ranges[beam] < math.inf:
+            reaches[end] = min(ranges[beam], MAX_RANGE_M)
+        elif ranges[beam] == math.inf:
+            while end < len(ranges) and ranges[end] == math.inf:
+                end += 1
+            reach = OPEN_RANGE_M
+            if (end - beam) * step < DROP_OUT_RAD:
+                after = ranges[end] if end < len(ranges) and ranges[end] > 0 else 0.0
+                reach = max(min(reach, reaches[beam], after) - SPARED_M, 0.0)
+            for each in range(beam, end):
+                reaches[each + 1] = reach
+        beam = end
+    return reaches
+
+
+@njit(cache=True, nogil=True)
+def _is_straight(reaches: Floats, at: int) -> bool:
+    before, after = reaches[at - 1], reaches[at + 1]
+    if not before or not after:
+        return False
+    slack = STRAIGHT_M + 0.1 * abs(after - before)
+    return bool(abs(2 * before * after / (before + after) - reaches[at]) < slack)
+
+
+@njit(cache=True, nogil=True)
+def _cast(
+    evidence: Evidence,
+    start: tuple[float, float, int, int],
+    angle: float,
+    begin: float,
+    firm: float,
+    end: float,
+    hit: int,
+    sign: int,
+) -> None:
+    """Lengths are in cells. Up to `firm` the beam is a miss, and from there a glance."""
+    x, y, left, bottom = start
+    cos, sin = math.cos(angle), math.sin(angle)
+    height, width = evidence.shape
+    last_x, last_y = math.floor(x + cos * end) - left, math.floor(y + sin * end) - bottom
+    first_x, first_y = math.floor(x) - left, math.floor(y) - bottom
+    if min(first_x, first_y, last_x, last_y) < 0:
+        return
+    if max(first_x, last_x) >= width or max(first_y, last_y) >= height:
+        return
+    along, stride = begin, 1 / max(abs(cos), abs(sin))
+    while along < end:
+        row, column = math.floor(y + sin * along) - bottom, math.floor(x + cos * along) - left
+        evidence[row, column] += sign * (MISS if along < firm else GLANCE)
+        along += stride
+    evidence[last_y, last_x] += sign * hit

@@ -1,0 +1,221 @@
+"""Graph SLAM for any number of robots: scans in, a map and poses out."""
+
+import itertools
+import math
+from collections import defaultdict
+
+import numpy as np
+
+from veto_common.geometry import Floats, Pose
+from veto_mapping.logs.scan import Scan
+from veto_mapping.maps.building import Grid
+from veto_mapping.slam import neighbours
+from veto_mapping.slam.atlas import Atlas, Key
+from veto_mapping.slam.canvas import Canvas
+from veto_mapping.slam.follower import Follower
+from veto_mapping.slam.graph import MAP, ORIGIN, UNUSED, Link, information_of
+from veto_mapping.slam.loops import LoopCloser
+from veto_mapping.slam.mover import Mover, Senses
+from veto_mapping.slam.saved_map import views_of
+from veto_mapping.slam.view import View
+
+START_SPREAD = (0.3, 0.1)
+START_LENGTH_M = 30.0
+"""A given start pose is as doubtful as one reached after this much travel."""
+CARRIED_SCANS = 5
+TIES, FINAL_TIES = 3, 4
+SEARCH_EVERY = 3
+SCRAP_KEYS = 3
+"""A floating part this small is dropped when its robot leaves it."""
+ASIDE_M = 5.0
+
+
+class Slam:
+    def __init__(self, keep_trajectory: bool = True, base: Grid | None = None) -> None:
+        """`base` is a saved map to extend. It stays as it is, and gives the frame."""
+        self.warnings: list[str] = []
+        self._atlas = Atlas()
+        self._graph = self._atlas.graph
+        self._closer = LoopCloser(self._atlas)
+        self._canvas = Canvas(base)
+        self._senses: dict[str, Senses] = defaultdict(Senses)
+        self._movers: dict[str, Mover] = {}
+        self._starts: dict[str, Pose] = {}
+        self._part_numbers = itertools.count(MAP + 1)
+        self._founders: dict[int, str] = {}
+        self._steps: list[tuple[str, float, Key, Pose]] | None = [] if keep_trajectory else None
+        for view, pose in views_of(base) if base else ():
+            self._anchor(view, pose).is_drawn = False
+
+    @property
+    def loops(self) -> int:
+        return self._closer.closed
+
+    @property
+    def key_count(self) -> int:
+        return len(self._atlas.keys)
+
+    def place(self, robot: str, pose: Pose) -> None:
+        """Say roughly where a robot is in the map."""
+        mover = self._movers.get(robot)
+        if mover is None or self.is_placed(robot):
+            self._movers.pop(robot, None)
+            self._starts[robot] = pose
+            return
+        node, shift = mover.key.node, pose.compose(self._pose_of(mover).inverse())
+        self._graph.move_part(int(self._graph.parts[node]), shift, MAP)
+        self._pin_loosely(node)
+        self._connect(mover, search=True)
+
+    def add(self, scan: Scan) -> None:
+        senses = self._senses[scan.robot]
+        motion, view = senses.motion(scan), senses.view(scan)
+        mover = self._movers.get(scan.robot)
+        if mover is None:
+            mover = self._start(scan.robot, view, Pose())
+        else:
+            mover = self._follow(scan.robot, mover, view, motion)
+        if not mover.carried_scans:
+            mover.glance(scan.stamp, view)
+        if self._steps is not None:
+            self._steps.append((scan.robot, scan.stamp, mover.key, mover.follower.since_key))
+
+    def pose(self, robot: str) -> Pose | None:
+        """At its last scan. Until it `is_placed`, that is in a frame of its own."""
+        return self._pose_of(self._movers[robot]) if robot in self._movers else None
+
+    def is_placed(self, robot: str) -> bool:
+        mover = self._movers.get(robot)
+        return mover is not None and bool(self._graph.parts[mover.key.node] == MAP)
+
+    def fit(self, robot: str) -> float:
+        """The share of its last scan that lay on what it had just seen; 0 while it is lost."""
+        if not self.is_placed(robot) or self._movers[robot].carried_scans:
+            return 0.0
+        return self._movers[robot].follower.fit
+
+    def views(self) -> dict[View, Pose]:
+        """All that is to be drawn, for a `Canvas`."""
+        atlas, poses, parts = self._atlas, self._graph.poses.tolist(), self._graph.parts.tolist()
+        views = {
+            view: atlas.pose(key).compose(offset)
+            for robot, mover in self._movers.items()
+            if self.is_placed(robot)
+            for _, view, key, offset in mover.glances
+        }
+        for node, key in atlas.keys.items():
+            if key.view and key.is_drawn and parts[node] == MAP:
+                views[key.view] = Pose(*poses[node])
+        return views
+
+    def grid(self) -> Grid:
+        return self._canvas.show(self.views(), exactly=True)
+
+    def trajectory(self) -> list[tuple[str, float, Pose]]:
+        """The robot, stamp and pose of every scan, by what is known now."""
+        steps = self._steps or []
+        poses = {key: self._atlas.pose(key) for key in {key for _, _, key, _ in steps}}
+        return [(robot, stamp, poses[key].compose(offset)) for robot, stamp, key, offset in steps]
+
+    def finish(self) -> None:
+        """Take the time for the best map: match every key again, now that its pose is known."""
+        self._graph.optimise()
+        for node in np.flatnonzero(self._atlas.serials).tolist():
+            if not self._graph.fixed[node]:
+                neighbours.tie(self._atlas, node, self._graph.distances(node), FINAL_TIES)
+        self._graph.optimise()
+        for part in self._floating_parts():
+            self._set_aside(part)
+
+    def _pose_of(self, mover: Mover) -> Pose:
+        return self._graph.pose(mover.key.node).compose(mover.follower.since_key)
+
+    def _floating_parts(self) -> list[int]:
+        return sorted(set(self._graph.parts.tolist()) - {MAP, UNUSED})
+
+    def _anchor(self, view: View, pose: Pose) -> Key:
+        key = self._atlas.add(view, pose, MAP, is_fixed=True)
+        self._graph.link(Link(ORIGIN, key.node, pose, np.zeros((3, 3)), 0.0))
+        return key
+
+    def _pin_loosely(self, node: int) -> None:
+        information = information_of(*START_SPREAD)
+        self._graph.link(Link(ORIGIN, node, self._graph.pose(node), information, START_LENGTH_M))
+
+    def _start(self, robot: str, view: View, guess: Pose) -> Mover:
+        start = self._starts.pop(robot, None)
+        if not self._atlas.keys:
+            key = self._anchor(view, start or guess)
+        elif start:
+            key = self._atlas.add(view, start, MAP)
+            self._pin_loosely(key.node)
+        else:
+            part = next(self._part_numbers)
+            key, self._founders[part] = self._atlas.add(view, guess, part, is_fixed=True), robot
+        mover = self._movers[robot] = Mover(Follower(view), key)
+        self._connect(mover, search=True)
+        return mover
+
+    def _follow(self, robot: str, mover: Mover, view: View, motion: Pose | None) -> Mover:
+        follower = mover.follower
+        follower.follow(view, motion)
+        mover.carried_scans = mover.carried_scans + 1 if follower.was_carried(view) else 0
+        if mover.carried_scans >= CARRIED_SCANS:
+            guess, part = self._pose_of(mover), int(self._graph.parts[mover.key.node])
+            if part != MAP and np.count_nonzero(self._graph.parts == part) <= SCRAP_KEYS:
+                self._drop(part)
+            return self._start(robot, view, guess)
+        if not mover.carried_scans and follower.wants_key(view):
+            last, pose = mover.key.node, self._pose_of(mover)
+            step = follower.add_key(view)
+            mover.key = self._atlas.add(view, pose, int(self._graph.parts[last]))
+            length = math.hypot(step.motion.x, step.motion.y) + 0.5 * abs(step.motion.yaw)
+            self._graph.link(Link(last, mover.key.node, *step, length, is_firm=True))
+            mover.keys_made += 1
+            self._connect(mover, search=mover.keys_made % SEARCH_EVERY == 0)
+        return mover
+
+    def _connect(self, mover: Mover, search: bool) -> None:
+        """Tie a robot's newest key to the rest of the map."""
+        atlas, node = self._atlas, mover.key.node
+        mover.trail.append(node)
+        if not atlas.serials[node]:
+            return
+        distances = self._graph.distances(node)
+        if search and self._recognise(mover, distances):
+            distances = self._graph.distances(node)
+        if neighbours.tie(atlas, node, distances, TIES):
+            self._graph.optimise(np.array(mover.trail), steps=2)
+        in_use = {node for other in self._movers.values() for node in other.trail}
+        neighbours.retire_surplus(atlas, node, distances, in_use)
+
+    def _recognise(self, mover: Mover, distances: Floats) -> bool:
+        key, closer = mover.key, self._closer
+        others = [p for p in (MAP, *self._floating_parts()) if p != self._graph.parts[key.node]]
+        far = closer.candidate(key, distances)
+        if far is None and not others:
+            return False
+        recent = mover.follower.recent()
+        if far is not None and closer.close(key, recent, far, distances[far], mover.sightings):
+            return True
+        turn = mover.keys_made // SEARCH_EVERY
+        return bool(others) and closer.join(
+            key, recent, others[turn % len(others)], mover.sightings
+        )
+
+    def _drop(self, part: int) -> None:
+        for node in np.flatnonzero(self._graph.parts == part).tolist():
+            self._atlas.retire(node, None)
+
+    def _set_aside(self, part: int) -> None:
+        """Put a part that matches nothing beside the map, where it harms nothing."""
+        atlas = self._atlas
+        (_, high), (low, _) = atlas.extent(MAP), atlas.extent(part)
+        shift = Pose(high[0] + ASIDE_M - low[0], atlas.extent(MAP)[0][1] - low[1])
+        self._graph.move_part(part, shift, part)
+        self._graph.parts[self._graph.parts == part] = MAP
+        who = self._founders[part] or "the robot"
+        self.warnings.append(
+            f"part of what {who} saw matches nothing else, and is drawn apart, "
+            f"from x = {high[0] + ASIDE_M:.0f} m; give its start pose to place it."
+        )

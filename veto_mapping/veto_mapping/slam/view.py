@@ -1,0 +1,54 @@
+"""What a robot saw from one pose, with all of its lasers."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from veto_common.geometry import Floats
+from veto_common.readings import Fan
+from veto_mapping.matching.cloud import cloud_of
+
+MIN_POINTS = 12
+FOCUS_M = 6.0
+BEYOND_M = 0.3
+
+
+class View:
+    def __init__(self, fans: Sequence[Fan]) -> None:
+        self.fans = tuple(fans)
+        self.cloud = np.concatenate([cloud_of(fan) for fan in fans])
+
+    @property
+    def is_blank(self) -> bool:
+        return len(self.cloud) < MIN_POINTS
+
+    @property
+    def points(self) -> Floats:
+        return self.cloud[:, :2]
+
+    @cached_property
+    def focus(self) -> tuple[float, float]:
+        """The middle of what it shows. Views that overlap have theirs close together."""
+        if not len(self.cloud):
+            return 0.0, 0.0
+        nearer = np.minimum(1, FOCUS_M / (np.hypot(*self.points.T) + 1e-9))
+        x, y = (nearer @ self.points / len(nearer)).tolist()
+        return x, y
+
+    def sees_through(self, points: Floats) -> float:
+        """The share of (N, 2) points in base_link that lie where beams passed freely."""
+        passed = np.zeros(len(points), dtype=bool)
+        for fan in self.fans:
+            if len(fan.ranges) < 3 or not fan.step:
+                continue
+            dx, dy = points[:, 0] - fan.x, points[:, 1] - fan.y
+            turn = (np.arctan2(dy, dx) - fan.first_angle) * math.copysign(1, fan.step) % math.tau
+            beams = np.rint(turn / abs(fan.step)).astype(np.intp)
+            inside = (beams > 0) & (beams < len(fan.ranges) - 1)
+            # No return proves nothing: glass and black paint give none.
+            ranges = np.where(np.isfinite(fan.ranges), fan.ranges, 0)
+            least = np.minimum(np.minimum(ranges[:-2], ranges[1:-1]), ranges[2:])
+            passed[inside] |= np.hypot(dx, dy)[inside] + BEYOND_M < least[beams[inside] - 1]
+        return float(passed.mean()) if len(points) else 0.0
