@@ -137,9 +137,8 @@ class CarmenLog(TextLog):
     def _scan(self, line: LaserLine) -> Scan:
         mount, ranges = self._mounts[line.kind in REAR_KINDS], line.ranges
         first, step, max_range = line.optics or self._usual_optics(line)
-        ranges[ranges >= (max_range * NO_RETURN_SHARE if max_range > 0 else SICK_NO_RETURN_M)] = (
-            np.inf
-        )
+        reach = max_range * NO_RETURN_SHARE if max_range > 0 else SICK_NO_RETURN_M
+        ranges[ranges >= reach] = np.inf
         ranges[ranges <= 0] = np.nan
         fan = Fan(mount.x, mount.y, 0.0, mount.yaw + first, step, ranges)
         odom = self._odometry(line, mount)

@@ -5,9 +5,7 @@ from typing import NamedTuple
 
 from veto_common.geometry import Floats, Pose, wrap_angle
 from veto_mapping.logs.log import MAX_BEAMS
-from veto_mapping.logs.text import LineError, bounded, numbers
-
-LATEST_S = 1e11
+from veto_mapping.logs.text import LATEST_S, LineError, bounded, numbers
 
 
 class Optics(NamedTuple):

@@ -17,6 +17,7 @@ MAX_REMARKS = 100
 class Log(ABC):
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.files: tuple[Path, ...] = (path,)
         self.progress = 0.0
         """From 0 to 1, while `scans` is read."""
         self.warnings: list[str] = []
@@ -32,7 +33,7 @@ class Log(ABC):
         for scan in self._read():
             count += 1
             if not np.fmin.reduce(scan.fan.ranges, initial=np.inf) < np.inf:
-                cause = f"the scan at {scan.stamp:.3f} s has no usable beam; later ones may not."
+                cause = f"the scan at {scan.stamp:.3f} s has no usable beam; others are not listed."
                 self.warn(cause, about="beams")
             yield scan
         self.progress = 1.0

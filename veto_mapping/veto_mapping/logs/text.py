@@ -16,6 +16,7 @@ MAX_LINE_LENGTH = 1_000_000
 MAX_LINES_WITHOUT_A_SCAN = 5_000_000
 FARTHEST_M = 1e8
 """Leaves room for UTM coordinates."""
+LATEST_S = 1e11
 T = TypeVar("T")
 
 
@@ -54,6 +55,8 @@ class TextLog(Log):
         super().__init__(path)
         self._file = PackedFile(path)
         self._encoding = encoding_of(self._file.head(4))
+        self._is_last_line = False
+        """True for a last line with no line end, which may be cut short."""
 
     def _parsed(self, parse: Callable[[str, str], T | None], quietly: bool = False) -> Iterator[T]:
         """What `parse` makes of each line's first word and the rest of the line."""
@@ -82,7 +85,7 @@ class TextLog(Log):
 
     def _lines(self) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder(self._encoding)(errors="replace")
-        rest = ""
+        rest, self._is_last_line = "", False
         overlong = 0
         for piece in self._file.pieces():
             text = rest + decoder.decode(piece)
@@ -97,4 +100,5 @@ class TextLog(Log):
                 raise BrokenDataError("this line has no end")
             if len(rest) > MAX_LINE_LENGTH:
                 rest = "\ufffd"
+        self._is_last_line = not rest.endswith("\r")
         yield rest.removesuffix("\x1a")

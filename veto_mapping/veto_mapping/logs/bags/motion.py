@@ -1,0 +1,163 @@
+"""The history of tf's edges and of odometry topics, kept on disk so that memory stays level."""
+
+import math
+import sqlite3
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from veto_common.geometry import Floats
+from veto_common.ros.tf_buffer import matrix_between
+from veto_mapping.logs.odometry import CLOCK_JITTER_S, LONGEST_GAP_S
+
+MAX_CLOCK_RESETS = 100
+FARTHEST_M = 1e8
+JUMP_M = 0.5
+FASTEST_M_S = 10.0
+AT_ORIGIN_M = 0.002
+SLOWEST_RESET_M = 0.25
+
+Values = tuple[float, ...]
+"""x, y, z, and the quaternion's x, y, z and w."""
+
+
+class Moment(NamedTuple):
+    stamp: float
+    received: float
+
+
+class Placement(NamedTuple):
+    matrix: Floats
+    epoch: int
+    """Counts the jumps and clock resets before it."""
+    known: bool
+    """False if the samples are far off in time, and this is just the nearest."""
+
+
+@dataclass
+class _Clock:
+    """A run of stamps that never step far back."""
+
+    first: Moment
+    last: Moment
+
+
+def open_spool() -> sqlite3.Connection:
+    # With no name, SQLite uses a temporary file once its small cache is full.
+    spool = sqlite3.connect("")
+    spool.execute(
+        "CREATE TABLE samples (track, clock, stamp, x, y, z, qx, qy, qz, qw, epoch, received, "
+        "PRIMARY KEY (track, clock, stamp)) WITHOUT ROWID"
+    )
+    return spool
+
+
+def values_of(shift: Any, turn: Any) -> Values | None:
+    values = (shift.x, shift.y, shift.z, turn.x, turn.y, turn.z, turn.w)
+    sound = all(abs(value) < FARTHEST_M for value in values) and math.hypot(*values[3:]) > 1e-6
+    return values if sound else None
+
+
+class Track:
+    """Where `child` is in `parent`, over time."""
+
+    def __init__(self, spool: sqlite3.Connection, number: int, parent: str, child: str) -> None:
+        self._spool, self._number = spool, number
+        self.parent, self.child = parent, child
+        self.moves = False
+        self.reach_m = 0.0
+        """The furthest that it gets from where it starts."""
+        self._clocks: list[_Clock] = []
+        self._first: Values = ()
+        self._last: Values = ()
+        self._epoch = 0
+        self._unwritten: Moment | None = None
+        self._by_arrival = False
+
+    @property
+    def seconds(self) -> float:
+        return sum(clock.last.received - clock.first.received for clock in self._clocks)
+
+    def add(self, moment: Moment, values: Values) -> None:
+        clock = self._clocks[-1] if self._clocks else None
+        if clock is None or moment.stamp < clock.last.stamp - CLOCK_JITTER_S:
+            if len(self._clocks) > MAX_CLOCK_RESETS:
+                return
+            self.flush()
+            self._epoch += clock is not None
+            self._clocks.append(_Clock(moment, moment))
+            self._first = self._first or values
+        elif values == self._last:
+            # Of a standstill, only the two ends are kept.
+            clock.last = self._unwritten = max(moment, clock.last)
+            return
+        else:
+            self.flush()
+            self._epoch += self._jumps(values, abs(moment.stamp - clock.last.stamp))
+            clock.last = max(moment, clock.last)
+        self._last, self._unwritten = values, moment
+        self.moves |= values != self._first
+        self.reach_m = max(self.reach_m, math.dist(values[:2], self._first[:2]))
+        self.flush()
+
+    def set_static(self, values: Values) -> None:
+        """As in tf, the newest holds for all time."""
+        self._first = self._last = values
+
+    def flush(self) -> None:
+        if moment := self._unwritten:
+            key = (self._number, len(self._clocks) - 1, moment.stamp)
+            row = (*key, *self._last, self._epoch, moment.received)
+            self._spool.execute(f"INSERT OR IGNORE INTO samples VALUES (?{',?' * 11})", row)
+        self._unwritten = None
+
+    def overlaps(self, first: float, last: float) -> bool:
+        return any(
+            clock.first.stamp - LONGEST_GAP_S <= last and first <= clock.last.stamp + LONGEST_GAP_S
+            for clock in self._clocks
+        )
+
+    def go_by_arrival(self) -> None:
+        """For stamps from another clock than the scans': use the recorder's for both."""
+        if not self._by_arrival:
+            self._by_arrival = True
+            self._spool.execute(
+                "INSERT OR IGNORE INTO samples SELECT track, -1, received, x, y, z, qx, qy, qz, "
+                "qw, epoch, received FROM samples WHERE track = ?",
+                (self._number,),
+            )
+
+    def at(self, moment: Moment) -> Placement:
+        if not self.moves:
+            return Placement(matrix_between((0, *self._first), (0, *self._first), 0), 0, True)
+        clock, stamp = (-1, moment.received) if self._by_arrival else self._clock_at(moment)
+        before = self._sample(clock, stamp, "<= ? ORDER BY stamp DESC")
+        after = self._sample(clock, stamp, "> ? ORDER BY stamp")
+        near = min(filter(None, (before, after)), key=lambda row: abs(row[0] - stamp))
+        known = abs(near[0] - stamp) <= LONGEST_GAP_S
+        if before and after and before[-1] == after[-1]:
+            known |= before[1:] == after[1:]
+        else:
+            before = after = near
+        return Placement(matrix_between(before[:-1], after[:-1], stamp), int(near[-1]), known)
+
+    def _sample(self, clock: int, stamp: float, side: str) -> Any:
+        return self._spool.execute(
+            "SELECT stamp, x, y, z, qx, qy, qz, qw, epoch FROM samples "
+            f"WHERE track = ? AND clock = ? AND stamp {side} LIMIT 1",
+            (self._number, clock, stamp),
+        ).fetchone()
+
+    def _clock_at(self, moment: Moment) -> tuple[int, float]:
+        def distance(index: int) -> tuple[float, float]:
+            first, last = self._clocks[index].first, self._clocks[index].last
+            return (
+                max(first.stamp - moment.stamp, moment.stamp - last.stamp, LONGEST_GAP_S),
+                max(first.received - moment.received, moment.received - last.received, 0),
+            )
+
+        return min(range(len(self._clocks)), key=distance), moment.stamp
+
+    def _jumps(self, values: Values, seconds: float) -> bool:
+        distance = math.dist(values[:2], self._last[:2])
+        zeroed = math.hypot(*values[:2], values[5]) < AT_ORIGIN_M and distance > SLOWEST_RESET_M
+        return zeroed or distance > JUMP_M + FASTEST_M_S * seconds
