@@ -1,1 +1,1 @@
-"""Tracking robots in a known map."""
+"""Tracking and finding robots in a known map."""

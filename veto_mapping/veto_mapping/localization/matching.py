@@ -1,98 +1,164 @@
-"""Fitting one scan to the map. Hits are complex numbers in base_link."""
+"""One belief about a robot's place: moving it by odometry, and fitting it to a scan."""
 
-import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from veto_common.geometry import Floats, Pose, wrap_angle
+from veto_common.geometry import Floats, Pose, clamp, wrap_angle
+from veto_mapping.localization import kernels
+from veto_mapping.localization.hits import MIN_HITS, Hits, at_most
 from veto_mapping.localization.surface_map import SurfaceMap
 
-Hits = NDArray[np.complex128]
-
 NOISE_M = 0.03
-INDEPENDENT_HITS = 30
-"""Errors of the map are shared by neighbouring beams, so a scan is worth only this many."""
-MAX_STEPS = 8
-SETTLED = 1e-3
-ROUGH_WEIGHT = 0.25
-MIN_SUPPORT = 0.012
-"""A direction that less of the scan than this pins down, as along a corridor, is odometry's."""
-LEVER_M = 3.0
-"""Makes turns comparable with shifts."""
+# Odometry's error grows as a random walk: variances per metre driven and per radian turned.
+DRIFT_PER_M = np.square((0.05, 0.05, 0.04, 0.01, 0.002))
+DRIFT_PER_RAD = np.square((0.02, 0.02, 0.07, 0.01, 0.0))
+DRIFT_PER_SCAN = np.square((0.003, 0.003, 0.002, 0.001, 0.0))
+SLIP = np.square((0.15, 0.15, 0.08, 0.0, 0.0))
+CALIBRATION_SPREAD = (0.25, 0.02)
+CANDIDATE_SPREAD = (0.1, 0.1, 0.03)
+MAX_SCALE_ERROR = 0.15
 
-SEARCH_M, SEARCH_STEP_M = 0.8, 0.1
-SEARCH_RAD, SEARCH_STEP_RAD = math.radians(30), math.radians(2)
-SEARCH_HITS = 48
-SEARCH_BLUR_M = 0.15
+SHORT_WEIGHT = 0.3
+"""A beam that ends early may have met a person. One that passes through a wall has no excuse."""
+SNUG = 0.85
+SLIP_GAIN = 0.06
+"""How much more of a scan must fit before the odometry is taken to be wrong."""
+SEARCH_M, SEARCH_RAD = 0.8, math.radians(30)
+SEARCH_HITS = 60
 CANDIDATES = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Match:
+class Belief:
     pose: Pose
     covariance: Floats
-    fit: float
-    """The share of the hits that lie on the map's surfaces."""
+    """Of x, y, yaw, depth and scale."""
+    depth: float = 0.25
+    """How far into a wall of the map beams end, as a share of its thickness. It is 0 where walls
+    are drawn as solids, and about a half where SLAM has marked the cells that beams end in."""
+    scale: float = 1.0
+    """True distance over the odometry's."""
+
+    @staticmethod
+    def around(pose: Pose, spread: tuple[float, float, float]) -> "Belief":
+        return Belief(pose, np.diag(np.square((*spread, *CALIBRATION_SPREAD))))
+
+    @property
+    def spread_m(self) -> float:
+        return math.sqrt(self.covariance[0, 0] + self.covariance[1, 1])
+
+    def placed(self, pose: Pose, spread: tuple[float, float, float]) -> "Belief":
+        """Somewhere else, keeping what is known of the map and the wheels."""
+        covariance = np.diag((*np.square(spread), *self.covariance.diagonal()[3:]))
+        return replace(self, pose=pose, covariance=covariance)
+
+    def widened(self, variances: Floats) -> "Belief":
+        return Belief(self.pose, self.covariance + np.diag(variances), self.depth, self.scale)
+
+    def moved(self, step: Pose) -> "Belief":
+        pose = self.pose.compose(Pose(step.x * self.scale, step.y * self.scale, step.yaw))
+        dx, dy = pose.x - self.pose.x, pose.y - self.pose.y
+        swing = np.eye(kernels.STATES)
+        swing[0, 2], swing[1, 2], swing[0, 4], swing[1, 4] = -dy, dx, dx, dy
+        drift = DRIFT_PER_M * math.hypot(dx, dy) + DRIFT_PER_RAD * abs(step.yaw)
+        covariance = swing @ self.covariance @ swing.T + np.diag(drift)
+        return Belief(pose, covariance, self.depth, self.scale)
 
 
-def refine(surfaces: SurfaceMap, hits: Hits, prior: Pose, covariance: Floats) -> Match:
-    """An iterated Kalman update with robust point-to-line residuals."""
-    noise = math.hypot(NOISE_M, surfaces.resolution / 2)
-    scale = np.array([1.0, 1.0, LEVER_M])
-    prior_information = np.linalg.inv(covariance * np.outer(scale, scale))
-    ranges = np.abs(hits)
-    doubt = np.sqrt(covariance[0, 0] + covariance[1, 1] + covariance[2, 2] * ranges**2)
-    worth = min(len(hits), INDEPENDENT_HITS) / noise**2
-    change = np.zeros(3)
-    for step in range(MAX_STEPS):
-        arms = hits * cmath.exp(1j * (prior.yaw + change[2] / LEVER_M))
-        points = arms + complex(prior.x + change[0], prior.y + change[1])
-        nearest = surfaces.nearest(points)
-        offsets = points - surfaces.points[nearest]
-        gaps, is_flat = np.abs(offsets), surfaces.is_flat[nearest]
-        normals = np.where(is_flat, surfaces.normals[nearest], offsets / (gaps + 1e-9)).conj()
-        # No beam reaches the far side of a wall.
-        visible = (surfaces.facing[nearest] * arms.conj()).real < 0.3 * ranges
-        # The gate narrows as the pose settles, and shuts out what the map does not have.
-        gate = 2 * noise + doubt * 0.5**step
-        weights = visible * np.where(is_flat, 1, ROUGH_WEIGHT) / (1 + (gaps / gate) ** 2) ** 2
-        slopes = np.array([normals.real, -normals.imag, -(arms * normals).imag / LEVER_M])
-        weighted = slopes * (weights / len(hits))
-        support, axes = np.linalg.eigh(weighted @ slopes.T)
-        axes = axes * (support > MIN_SUPPORT * weights.mean())
-        information = worth * (axes * support) @ axes.T + prior_information
-        pull = worth * axes @ (axes.T @ (weighted @ (offsets * normals).real))
-        move = np.linalg.solve(information, -pull - prior_information @ change)
-        change += move
-        if np.abs(move).max() < SETTLED and doubt.max() * 0.5**step < 2 * noise:
-            break
-    x, y, turn = (change / scale).tolist()
-    return Match(
-        Pose(prior.x + x, prior.y + y, wrap_angle(prior.yaw + turn)),
-        np.linalg.inv(information) / np.outer(scale, scale),
-        float(np.mean(visible & (gaps < 2.5 * noise))),
+@dataclass(frozen=True, eq=False)
+class Match:
+    """A belief that is fitted to a scan. The other fields are shares of the scan's hits; the rest
+    of those end where the map knows nothing."""
+
+    belief: Belief
+    on_surface: float
+    short: float
+    through: float
+    closeness: float
+    """`on_surface`, with each hit counting less the further it is from its surface."""
+
+    @property
+    def known(self) -> float:
+        return self.on_surface + self.short + self.through
+
+    @property
+    def agreement(self) -> float:
+        """0 to 1, among the beams that the map has something to say about."""
+        against = self.through + SHORT_WEIGHT * self.short
+        return self.on_surface / max(self.on_surface + against, 1e-9)
+
+    @property
+    def merit(self) -> float:
+        """For choosing among fits of one scan."""
+        return self.closeness - self.through / 2
+
+
+def refine(surfaces: SurfaceMap, hits: Hits, prior: Belief, start: Pose | None = None) -> Match:
+    """The fit that is nearest to `start`, which is the prior's pose unless given."""
+    cell, origin = surfaces.resolution, surfaces.origin
+    x, y, yaw = prior.pose.relative_to(origin)
+    expected = first = np.array([x / cell, y / cell, yaw, prior.depth, prior.scale])
+    if start is not None:
+        x, y, turned = start.relative_to(origin)
+        yaw += wrap_angle(turned - yaw)
+        first = np.array([x / cell, y / cell, yaw, prior.depth, prior.scale])
+    cos, sin = math.cos(origin.yaw) * cell, math.sin(origin.yaw) * cell
+    to_map = np.eye(kernels.STATES)
+    to_map[0, 0], to_map[0, 1], to_map[1, 0], to_map[1, 1] = cos, -sin, sin, cos
+    to_grid = to_map.T.copy()
+    to_grid[:2, :2] /= cell**2
+    in_cells = hits * (1 / cell, 1 / cell, 1, 1, 1 / cell, 1 / cell)
+    noise = math.hypot(NOISE_M / cell, 0.5)
+    state, covariance, gaps = kernels.fit(
+        surfaces.nearest,
+        surfaces.faces,
+        in_cells,
+        first,
+        expected,
+        to_grid @ (prior.covariance + np.diag(DRIFT_PER_SCAN)) @ to_grid.T,
+        noise,
     )
+    counts = kernels.judge(surfaces.cells, surfaces.clearance, in_cells, state, gaps, noise)
+    x, y, yaw, depth, scale = state.tolist()
+    covariance = to_map @ covariance @ to_map.T
+    belief = Belief(
+        origin.compose(Pose(x * cell, y * cell, wrap_angle(yaw))),
+        (covariance + covariance.T) / 2,
+        clamp(depth, -0.25, 1.0),
+        clamp(scale, 1 - MAX_SCALE_ERROR, 1 + MAX_SCALE_ERROR),
+    )
+    return Match(belief, *(count / len(hits) for count in counts))
 
 
-def search(surfaces: SurfaceMap, hits: Hits, around: Pose) -> list[Pose]:
-    """The few distinct poses near `around` where the scan fits best, to a coarse step."""
-    hits = hits[:: math.ceil(len(hits) / SEARCH_HITS)]
-    steps = np.arange(-SEARCH_M, SEARCH_M + 1e-6, SEARCH_STEP_M)
-    shifts = (steps + 1j * steps[:, None]).ravel()
-    turns = np.arange(-SEARCH_RAD, SEARCH_RAD + 1e-6, SEARCH_STEP_RAD)
-    arms = np.exp(1j * (around.yaw + turns))[:, None] * hits + complex(around.x, around.y)
-    distances = surfaces.distances(arms[:, None] + shifts[:, None])
-    scores = np.maximum(0, 1 - (distances / SEARCH_BLUR_M) ** 2).mean(axis=2)
-    # Where many poses fit alike, as along a corridor, the nearest wins.
-    scores -= 0.05 * np.abs(shifts) + 0.02 * np.abs(turns)[:, None]
-    found = []
-    for _ in range(CANDIDATES):
-        turn, shift = np.unravel_index(scores.argmax(), scores.shape)
-        x, y = around.x + shifts[shift].real, around.y + shifts[shift].imag
-        found.append(Pose(float(x), float(y), wrap_angle(around.yaw + float(turns[turn]))))
-        alike = np.abs(turns - turns[turn]) < 2.5 * SEARCH_STEP_RAD
-        scores[np.ix_(alike, np.abs(shifts - shifts[shift]) < 1.2 * SEARCH_STEP_M)] = -np.inf
-    return found
+def follow(surfaces: SurfaceMap, hits: Hits, before: Belief, step: Pose) -> Match:
+    """Fit a scan taken an odometry `step` on, allowing that the wheels have misled."""
+    expected = before.moved(step)
+    match = refine(surfaces, hits, expected)
+    if match.closeness > SNUG * match.known:
+        return match
+    doubts = [expected.widened(SLIP)]
+    if math.hypot(step.x, step.y) > NOISE_M:
+        # Some bases count distance without its sign.
+        doubts.append(before.moved(Pose(-step.x, -step.y, step.yaw)).widened(SLIP / 9))
+    best = max((refine(surfaces, hits, doubt) for doubt in doubts), key=lambda m: m.merit)
+    return best if best.merit > match.merit + max(SLIP_GAIN, MIN_HITS / 2 / len(hits)) else match
+
+
+def look_around(surfaces: SurfaceMap, hits: Hits, belief: Belief) -> list[Match]:
+    """Fits at the few distinct poses near the belief that suit the scan best."""
+    reach = clamp(3 * belief.spread_m, SEARCH_M, 3 * SEARCH_M)
+    candidates = surfaces.pyramid.search(
+        at_most(hits, SEARCH_HITS)[:, :2],
+        belief.pose,
+        reach,
+        SEARCH_RAD,
+        min_score=0.25,
+        count=CANDIDATES,
+        margin=0.2,
+    )
+    return [
+        refine(surfaces, hits, belief.placed(candidate.pose, CANDIDATE_SPREAD))
+        for candidate in candidates
+    ]

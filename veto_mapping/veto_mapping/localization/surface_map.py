@@ -1,78 +1,80 @@
-"""A map prepared for matching: the piece of surface that is nearest to any point."""
+"""A map prepared for fitting scans to it and for searching it."""
+
+import math
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from veto_common.geometry import Floats
+from veto_common.geometry import Pose
+from veto_mapping.localization import faces
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import Grid, Mask
+from veto_mapping.matching.search import Pyramid
 
 FINEST_CELL_M = 0.025
 MARGIN_M = 1.0
 NEIGHBOURHOOD_M = 0.1
-FLAT_RATIO = 0.3
-"""A surface is flat where its cells scatter across it by less than this share of along it."""
+SMALLEST_WALL_M = 0.6
+"""Smaller things, such as chairs and the traces of people, may well be gone by now."""
+SEARCH_CELL_M = 0.1
+MAX_SEARCH_CELLS = 8_000_000
+TILE_CELLS = 96
+"""The map is searched a square of this many search cells at a time."""
 
 
 class SurfaceMap:
-    """Points and directions are complex numbers, x + iy, in the map."""
-
     def __init__(self, grid: Grid) -> None:
         """`grid` has at least one occupied cell."""
-        grid = grid.around(grid.occupied, MARGIN_M).coarsened(FINEST_CELL_M)
-        self.resolution = grid.resolution
-        occupied, free = grid.occupied, grid.free
-        surface = occupied & raster.grown(~occupied, 1)
-        self._distance, nearest = cv2.distanceTransformWithLabels(
-            raster.as_image(~surface), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
+        margin = max(MARGIN_M, 12 * grid.resolution)
+        grid = grid.around(grid.cells >= 0, margin).coarsened(FINEST_CELL_M)
+        self.resolution, self.origin = grid.resolution, grid.origin
+        self.cells = np.ascontiguousarray(grid.cells)
+        occupied = grid.occupied
+        outline = occupied & raster.grown(~occupied, 1)
+        _, labels = cv2.distanceTransformWithLabels(
+            raster.as_image(~outline), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
         )
-        # Labels count the surface cells from 1 in row order, as np.nonzero lists them.
-        self._nearest = np.asarray(nearest, dtype=np.int32).ravel() - 1
-        self._height, self._width = surface.shape
-        turn = np.exp(1j * grid.origin.yaw)
-        self._corner = complex(grid.origin.x, grid.origin.y)
-        self._to_cells = 1 / (turn * grid.resolution)
+        # Labels count the outline's cells from 1 in row order, as cells_of lists them.
+        self.nearest = np.asarray(labels, dtype=np.int32) - 1
+        """For each cell, the row of `faces` that is nearest."""
+        rows, columns = raster.cells_of(outline)
+        blurred = cv2.GaussianBlur(raster.as_image(occupied) * np.uint8(255), (5, 5), 1.0)
+        self.faces = faces.describe(
+            self.cells,
+            np.column_stack((columns, rows)),
+            np.asarray(cv2.Scharr(blurred, cv2.CV_16S, 1, 0), dtype=np.int16),
+            np.asarray(cv2.Scharr(blurred, cv2.CV_16S, 0, 1), dtype=np.int16),
+            max(2, round(NEIGHBOURHOOD_M / grid.resolution)),
+        )
+        self.clearance = _clearance(occupied, SMALLEST_WALL_M / grid.resolution)
+        """From each cell to the nearest wall, in whole cells up to 255."""
 
-        rows, columns = np.nonzero(surface)
-        reach = max(2, round(NEIGHBOURHOOD_M / grid.resolution))
-        count, mean, spread, elongation = _moments(surface, rows, columns, reach)
-        self.normals = 1j * np.exp(0.5j * np.angle(elongation)) * turn
-        across, along = spread - np.abs(elongation), spread + np.abs(elongation)
-        self.is_flat = (across < FLAT_RATIO * along) & (count >= 3)
-        shift = self.is_flat * (mean * turn * self.normals.conj()).real * self.normals / turn
-        self.points = self._corner + (columns + 0.5 + 1j * (rows + 0.5) + shift) / self._to_cells
-        self.facing = _moments(free, rows, columns, 1)[1] * turn
-        """Towards the free side; near zero for a thin wall that is free on both."""
-
-    def nearest(self, points: NDArray[np.complex128]) -> NDArray[np.int32]:
-        """Indices into `points`, `normals`, `is_flat` and `facing`."""
-        return self._nearest[self._cells(points)]
-
-    def distances(self, points: NDArray[np.complex128]) -> Floats:
-        return np.asarray(self._distance.ravel()[self._cells(points)] * self.resolution)
-
-    def _cells(self, points: NDArray[np.complex128]) -> NDArray[np.intp]:
-        cells = (points - self._corner) * self._to_cells
-        columns = np.minimum(np.maximum(cells.real, 0), self._width - 1).astype(np.intp)
-        rows = np.minimum(np.maximum(cells.imag, 0), self._height - 1).astype(np.intp)
-        return np.asarray(rows * self._width + columns)
+        least = grid.resolution * math.ceil(math.sqrt(grid.cells.size / MAX_SEARCH_CELLS))
+        coarse = grid.coarsened(max(SEARCH_CELL_M * 1.2, least))
+        floor = raster.grown(coarse.free, 2) if coarse.free.any() else ~coarse.occupied
+        self.pyramid = Pyramid(coarse.occupied, coarse.resolution, coarse.origin, floor)
+        self.tiles = _tiles(coarse, floor)
+        """The centres of squares that cover the floor."""
+        self.tile_reach_m = (TILE_CELLS / 2 - 1.01) * coarse.resolution
 
 
-def _moments(
-    mask: Mask, rows: NDArray[np.intp], columns: NDArray[np.intp], reach: int
-) -> tuple[Floats, NDArray[np.complex128], Floats, NDArray[np.complex128]]:
-    """Of the offsets z to the cells of `mask` around each given cell: their count, their mean,
-    and the means of |z|^2 and z^2 about it."""
-    padded = np.pad(mask, reach)
-    span = np.arange(2 * reach + 1)
-    down, right = (steps.ravel() for steps in np.meshgrid(span, span))
-    offsets = (right - reach) + 1j * (down - reach)
-    sums = np.zeros((4, len(rows)), dtype=complex)
-    for row, column, z in zip(down, right, offsets, strict=True):
-        if abs(z) <= reach + 0.5:
-            present = padded[rows + row, columns + column]
-            sums += np.array([1, z, abs(z) ** 2, z * z])[:, None] * present
-    count = sums[0].real
-    mean, spread, elongation = sums[1:] / np.maximum(count, 1)
-    return count, mean, spread.real - np.abs(mean) ** 2, elongation - mean**2
+def _clearance(occupied: Mask, smallest: float) -> NDArray[np.uint8]:
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(raster.as_image(occupied))
+    is_wall = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]) >= smallest
+    is_wall[0] = False
+    distances = cv2.distanceTransform(raster.as_image(~is_wall[labels]), cv2.DIST_L2, 3)
+    return np.asarray(np.minimum(distances, 254) + 0.1, dtype=np.uint8)
+
+
+def _tiles(grid: Grid, floor: Mask) -> list[Pose]:
+    side = TILE_CELLS - 1
+    height, width = floor.shape
+    return [
+        grid.origin.compose(
+            Pose((column + side / 2) * grid.resolution, (row + side / 2) * grid.resolution)
+        )
+        for row in range(0, height, side)
+        for column in range(0, width, side)
+        if floor[row : row + side, column : column + side].any()
+    ]

@@ -1,0 +1,212 @@
+"""Fitting a scan to a SurfaceMap, and judging the fit. All is in the grid's frame, in cells."""
+
+import math
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from veto_common.geometry import Floats
+from veto_mapping.localization.faces import (
+    BACK,
+    FRONT,
+    IS_FLAT,
+    NORMAL_X,
+    NORMAL_Y,
+    THICKNESS,
+    X,
+    Y,
+)
+
+STATES = 5
+"""x, y, yaw, depth and the odometry's scale: see Belief."""
+INDEPENDENT_HITS = 30
+"""Errors of the map are shared by neighbouring beams, so a scan is worth only this many."""
+MAX_STEPS = 10
+ROUGH_WEIGHT = 0.25
+CORRIDOR_SHARE = 0.15
+ALONG_WALL = 0.35
+"""Along a corridor, a normal that leans less than this (a sine) tells only of the map's noise."""
+
+Labels = NDArray[np.int32]
+Clearance = NDArray[np.uint8]
+
+
+@njit(cache=True, nogil=True)
+def fit(
+    nearest: Labels,
+    faces: Floats,
+    hits: Floats,
+    start: Floats,
+    prior: Floats,
+    covariance: Floats,
+    noise: float,
+) -> tuple[Floats, Floats, Floats]:
+    """An iterated Kalman update with robust point-to-line residuals. Returns the state, its
+    covariance, and each hit's distance from its surface: infinite where that faces away."""
+    state, prior_information = start.copy(), _inverse(covariance)
+    posterior = covariance
+    rows, gaps = np.zeros((len(hits), 6)), np.empty(len(hits))
+    worth = min(1.0, INDEPENDENT_HITS / len(hits)) / noise**2
+    pull = np.empty(STATES)
+    for step in range(MAX_STEPS):
+        _associate(nearest, faces, hits, state, rows, gaps)
+        widest = 0.0
+        for i in range(len(hits)):
+            doubt = 0.0
+            for a in range(3):
+                for b in range(3):
+                    doubt += rows[i, a] * covariance[a, b] * rows[i, b]
+            # The gate narrows as the pose settles, and shuts out what the map does not have.
+            doubt = math.sqrt(max(doubt, 0.0)) * 0.6**step
+            widest = max(widest, doubt)
+            rows[i, 5] /= (1 + (gaps[i] / (2 * noise + doubt)) ** 2) ** 2
+        _leave_corridor_to_odometry(rows)
+        information = prior_information.copy()
+        for a in range(STATES):
+            pull[a] = 0.0
+            for b in range(STATES):
+                pull[a] += prior_information[a, b] * (prior[b] - state[b])
+        for i in range(len(hits)):
+            for a in range(4):
+                weighted = worth * rows[i, 5] * rows[i, a]
+                pull[a] -= weighted * rows[i, 4]
+                for b in range(4):
+                    information[a, b] += weighted * rows[i, b]
+        posterior = _inverse(information)
+        moved = 0.0
+        for a in range(STATES):
+            move = 0.0
+            for b in range(STATES):
+                move += posterior[a, b] * pull[b]
+            state[a] += move
+            moved = max(moved, abs(move) * (1.0, 1.0, 100.0, 0.0, 0.0)[a])
+        if moved < 0.05 * noise and widest < 2 * noise:
+            break
+    _associate(nearest, faces, hits, state, rows, gaps)
+    return state, posterior, gaps
+
+
+@njit(cache=True, nogil=True)
+def _associate(
+    nearest: Labels, faces: Floats, hits: Floats, state: Floats, rows: Floats, gaps: Floats
+) -> None:
+    """Fill `rows` with each residual's slopes by x, y, yaw and depth, its value and its weight."""
+    height, width = nearest.shape
+    cos, sin, depth = math.cos(state[2]), math.sin(state[2]), state[3]
+    for i in range(len(hits)):
+        arm_x, arm_y = cos * hits[i, 0] - sin * hits[i, 1], sin * hits[i, 0] + cos * hits[i, 1]
+        beam_x = arm_x - cos * hits[i, 4] + sin * hits[i, 5]
+        beam_y = arm_y - sin * hits[i, 4] - cos * hits[i, 5]
+        x, y = state[0] + arm_x, state[1] + arm_y
+        k = nearest[int(min(max(y, 0.0), height - 1.0)), int(min(max(x, 0.0), width - 1.0))]
+        dx, dy = x - faces[k, X], y - faces[k, Y]
+        nx, ny, weight = faces[k, NORMAL_X], faces[k, NORMAL_Y], 1.0
+        face, thickness = 0.5, 1.0
+        if faces[k, IS_FLAT]:
+            face = faces[k, FRONT if nx * beam_x + ny * beam_y < 0 else BACK]
+            thickness = faces[k, THICKNESS]
+        elif hits[i, 2] or hits[i, 3]:
+            nx, ny = cos * hits[i, 2] - sin * hits[i, 3], sin * hits[i, 2] + cos * hits[i, 3]
+            weight = 2 * ROUGH_WEIGHT
+        else:
+            length = math.sqrt(beam_x**2 + beam_y**2) + 1e-9
+            nx, ny, weight = beam_x / length, beam_y / length, ROUGH_WEIGHT
+        if nx * beam_x + ny * beam_y > 0:
+            nx, ny = -nx, -ny
+        if math.isnan(face):
+            face, weight = math.inf, 0.0
+        residual = dx * nx + dy * ny - face + depth * thickness
+        beside = max(abs(dx * ny - dy * nx) - 0.75, 0.0)
+        gaps[i] = math.sqrt(residual**2 + beside**2)
+        rows[i, 0], rows[i, 1], rows[i, 2] = nx, ny, arm_x * ny - arm_y * nx
+        rows[i, 3], rows[i, 4], rows[i, 5] = thickness, residual if weight else 0.0, weight
+
+
+@njit(cache=True, nogil=True)
+def _leave_corridor_to_odometry(rows: Floats) -> None:
+    """Where nearly all normals are parallel, only those that clearly are not may place the robot
+    along the corridor."""
+    xx = xy = yy = 0.0
+    for i in range(len(rows)):
+        x, y, weight = rows[i, 0], rows[i, 1], rows[i, 5]
+        xx, xy, yy = xx + weight * x * x, xy + weight * x * y, yy + weight * y * y
+    if math.hypot(2 * xy, xx - yy) > (1 - 2 * CORRIDOR_SHARE) * (xx + yy):
+        angle = math.atan2(2 * xy, xx - yy) / 2
+        along_x, along_y = -math.sin(angle), math.cos(angle)
+        for i in range(len(rows)):
+            lean = rows[i, 0] * along_x + rows[i, 1] * along_y
+            if abs(lean) < ALONG_WALL:
+                rows[i, 0] -= lean * along_x
+                rows[i, 1] -= lean * along_y
+
+
+@njit(cache=True, nogil=True)
+def _inverse(matrix: Floats) -> Floats:
+    """Of a positive definite matrix. np.linalg.inv takes ten times as long to compile."""
+    size, result = len(matrix), matrix.copy()
+    for pivot in range(size):
+        scale, result[pivot, pivot] = 1 / result[pivot, pivot], 1.0
+        for column in range(size):
+            result[pivot, column] *= scale
+        for row in range(size):
+            if row != pivot:
+                factor, result[row, pivot] = result[row, pivot], 0.0
+                for column in range(size):
+                    result[row, column] -= factor * result[pivot, column]
+    return result
+
+
+@njit(cache=True, nogil=True)
+def judge(
+    cells: NDArray[np.int8],
+    clearance: Clearance,
+    hits: Floats,
+    state: Floats,
+    gaps: Floats,
+    noise: float,
+) -> tuple[int, int, int, float]:
+    """How many beams end on a surface, end short on open floor, and pass through a wall; and how
+    closely the first kind fit, as a count."""
+    height, width = cells.shape
+    cos, sin = math.cos(state[2]), math.sin(state[2])
+    on_surface, short, through, closeness = 0, 0, 0, 0.0
+    for i in range(len(hits)):
+        x = state[0] + cos * hits[i, 0] - sin * hits[i, 1]
+        y = state[1] + sin * hits[i, 0] + cos * hits[i, 1]
+        from_x = state[0] + cos * hits[i, 4] - sin * hits[i, 5]
+        from_y = state[1] + sin * hits[i, 4] + cos * hits[i, 5]
+        length = math.sqrt((x - from_x) ** 2 + (y - from_y) ** 2) + 1e-9
+        dx, dy = (x - from_x) / length, (y - from_y) / length
+        # A beam that only grazes a wall or a corner has a clear way just beside it.
+        is_blocked = True
+        for aside in (0.0, -1.0, 1.0):
+            shift = aside * (2 * noise + 1)
+            is_blocked = is_blocked and _is_blocked(
+                clearance, from_x - shift * dy, from_y + shift * dx, dx, dy, length - 6 * noise - 1
+            )
+        if is_blocked:
+            through += 1
+        elif gaps[i] < 2.5 * noise:
+            on_surface += 1
+            closeness += 1 - (gaps[i] / (2.5 * noise)) ** 2
+        elif 0 <= x < width and 0 <= y < height and cells[int(y), int(x)] >= 0:
+            short += 1
+    return on_surface, short, through, closeness
+
+
+@njit(cache=True, nogil=True)
+def _is_blocked(
+    clearance: Clearance, x: float, y: float, dx: float, dy: float, length: float
+) -> bool:
+    height, width = clearance.shape
+    travelled = 0.0
+    while travelled < length:
+        column, row = x + travelled * dx, y + travelled * dy
+        room = 10.0
+        if 0 <= column < width and 0 <= row < height:
+            room = float(clearance[int(row), int(column)])
+        if room == 0:
+            return True
+        travelled += max(room - 1.0, 0.4)
+    return False
