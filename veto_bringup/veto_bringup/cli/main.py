@@ -16,12 +16,13 @@ COMMANDS = {
     "doctor": "Diagnose a lab, running or not, and say how to fix it",
     "drive": "Drive a robot through the operator protocol",
     "level": "Generate the 3D level of a map",
+    "map": "Build a map and its level from laser logs or bags",
     "bench": "Run a benchmark beside its baseline",
     "test": "Run the tests; further arguments go to pytest",
     "exec": "Run a command in VETO's environment",
 }
 """Each is a module of this package with `add_arguments` and `run`."""
-WITH_JSON = {"bench", "check", "doctor", "drive", "level"}
+WITH_JSON = {"bench", "check", "doctor", "drive", "level", "map"}
 PASS_ARGUMENTS_ON = {"test", "exec"}
 USAGE_ERROR = 2
 INTERRUPTED = 130

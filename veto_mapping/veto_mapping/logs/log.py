@@ -20,6 +20,7 @@ class Log(ABC):
         self.files: tuple[Path, ...] = (path,)
         self.progress = 0.0
         """From 0 to 1, while `scans` is read."""
+        self.scan_count = 0
         self.warnings: list[str] = []
         self.damage: list[InputError] = []
         """Where the log is broken. Complete once `scans` has been read to its end."""
@@ -29,9 +30,9 @@ class Log(ABC):
     def scans(self) -> Iterator[Scan]:
         """Every scan that can be read, in the log's order. Raises InputError if there is none."""
         self.damage.clear()
-        self._damaged_places = count = 0
+        self._damaged_places = self.scan_count = 0
         for scan in self._read():
-            count += 1
+            self.scan_count += 1
             if not np.fmin.reduce(scan.fan.ranges, initial=np.inf) < np.inf:
                 cause = f"the scan at {scan.stamp:.3f} s has no usable beam; others are not listed."
                 self.warn(cause, about="beams")
@@ -39,10 +40,10 @@ class Log(ABC):
         self.progress = 1.0
         if unlisted := self._damaged_places - len(self.damage):
             self.damage.append(InputError(self.path, f"{unlisted} more places are damaged."))
-        if not count and self.damage:
+        if not self.scan_count and self.damage:
             first = self.damage[0]
             raise InputError(first.path, f"no scan can be read: {first.cause}", first.line)
-        if not count:
+        if not self.scan_count:
             raise InputError(self.path, "there is no laser scan in this log.")
 
     def warn(self, cause: str, about: str = "") -> None:

@@ -1,0 +1,125 @@
+"""Build a map from laser logs or bags."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from veto_bringup.cli import arguments
+from veto_bringup.cli.result import Result
+from veto_common.errors import VetoError
+from veto_common.geometry import Pose, wrap_angle
+
+FURTHEST_START_M = 1e6
+_coordinate = arguments.number(-FURTHEST_START_M, FURTHEST_START_M)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "logs",
+        type=Path,
+        nargs="+",
+        metavar="LOG_OR_BAG",
+        help="a CARMEN log, an ARIA .2d log, or a ROS 1 or 2 bag; several make one map",
+    )
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write to"
+    )
+    parser.add_argument("--extend", type=Path, metavar="MAP", help="add to this saved map")
+    parser.add_argument(
+        "--start",
+        type=_coordinate,
+        nargs=3,
+        metavar=("X", "Y", "YAW"),
+        help="where the first robot starts in the map, in m and rad",
+    )
+    parser.add_argument(
+        "--start-of",
+        nargs=4,
+        action="append",
+        default=[],
+        metavar=("ROBOT", "X", "Y", "YAW"),
+        help="where one of several robots starts; may be repeated",
+    )
+    parser.add_argument(
+        "--scan-topic",
+        action="append",
+        default=[],
+        metavar="TOPIC",
+        help="use this laser of a bag; may be repeated, once for each robot",
+    )
+
+
+def run(args: argparse.Namespace) -> Result:
+    from veto_bringup.cli.map_output import OutputFolder, saved_map
+    from veto_bringup.cli.map_progress import MapProgress
+    from veto_mapping.logs.read import open_log
+    from veto_mapping.logs.together import Logs
+    from veto_mapping.maps.building import UNKNOWN
+    from veto_mapping.maps.load import load_map
+
+    starts = {name: _pose(numbers) for name, *numbers in args.start_of}
+    logs = Logs([open_log(path, args.scan_topic) for path in args.logs])
+    base = load_map(saved_map(args.extend)) if args.extend else None
+    folder = OutputFolder(args.output, [*logs.files, *(base.files if base else ())])
+
+    # Loading numba takes a while, and mistakes should not wait for it.
+    from veto_mapping.slam.slam import Slam
+
+    robots: list[str] = []
+    with MapProgress(logs) as progress:
+        slam = Slam(base=base.grid if base else None)
+        for scan in logs.scans():
+            if scan.robot not in robots:
+                given = _pose(args.start) if args.start and not robots else None
+                if start := starts.get(scan.robot, given):
+                    slam.place(scan.robot, start)
+                robots.append(scan.robot)
+            slam.add(scan)
+            progress.count_scan()
+        progress.begin("refining the map")
+        slam.finish()
+        grid, trajectory = slam.grid(), slam.trajectory()
+        if (grid.cells == UNKNOWN).all():
+            raise VetoError(
+                f"no beam of the {len(trajectory):,} scans in {args.logs[0]} is usable."
+            )
+        progress.begin("generating the level")
+        files = folder.write(grid, trajectory, base)
+
+    warnings = [*(base.warnings if base else ()), *logs.warnings, *slam.warnings]
+    warnings += [
+        f"--start-of names no robot '{name}'; the robots are {robots}."
+        for name in starts
+        if name not in robots
+    ]
+    for warning in warnings:
+        print(f"veto: warning: {warning}", file=sys.stderr)
+    for damage in logs.damage:
+        print(f"veto: damaged: {damage}", file=sys.stderr)
+    xmin, ymin, xmax, ymax = bounds = grid.bounds
+    who = f" of {len(robots)} robots ({', '.join(robots)})" if len(robots) > 1 else ""
+    partly = " The log is damaged; the map holds what could be read." if logs.damage else ""
+    return Result(
+        text=f"Wrote {args.output}: {xmax - xmin:.1f} x {ymax - ymin:.1f} m, from "
+        f"{len(trajectory):,} scans{who}; loops closed: {slam.loops:,}.{partly}",
+        json={
+            "scans": len(trajectory),
+            "robots": robots,
+            "loops": slam.loops,
+            "bounds": [round(value, 3) for value in bounds],
+            "files": [str(path) for path in files],
+            "warnings": warnings,
+            "damage": [
+                {"file": str(damage.path), "line": damage.line, "cause": damage.cause}
+                for damage in logs.damage
+            ],
+        },
+    )
+
+
+def _pose(words: list[str] | list[float]) -> Pose:
+    try:
+        x, y, yaw = (_coordinate(str(word)) for word in words)
+    except argparse.ArgumentTypeError as error:
+        raise VetoError(f"--start-of takes a robot, then X Y YAW; {error}.") from None
+    return Pose(x, y, wrap_angle(yaw))
