@@ -40,9 +40,8 @@ def run(args: argparse.Namespace) -> Result:
     level = generate_level(building)
     write_atomic(args.output, level.glb)
     if args.rooms:
-        labels = level.interior.room_image(building.grid)
         image = io.BytesIO()
-        Image.fromarray(labels.astype("uint8") if level.rooms < 256 else labels).save(image, "PNG")
+        Image.fromarray(level.layout.image()).save(image, "PNG")
         write_atomic(args.rooms, image.getvalue())
     xmin, ymin, xmax, ymax = level.bounds
     rooms = "1 room" if level.rooms == 1 else f"{level.rooms:,} rooms"
