@@ -13,7 +13,7 @@ from veto_mapping.maps import raster
 from veto_mapping.maps.building import Mask
 
 FULL = 255
-BLUR_CELLS = 1.2
+BLUR_CELLS, BLUR_REACH = 1.2, 3
 MAX_DEPTH = 5
 LEVER_PERCENTILE = 80
 """A step in heading moves this share of the hits by at most a cell."""
@@ -48,9 +48,7 @@ class Pyramid:
         # A block that starts before the map may still reach into it.
         self._pad = 2**depth
         self._origin = origin.compose(Pose(-self._pad * resolution, -self._pad * resolution))
-        distance = raster.distance_to(occupied)
-        likelihood = FULL * cv2.exp(distance * distance * np.float32(-0.5 / BLUR_CELLS**2))
-        self._bounds = self._block_maxima(likelihood.astype(np.uint8))
+        self._bounds = self._block_maxima(_likelihood(occupied))
         self._allowed = (
             np.empty((0, 0, 0), np.uint8)
             if allowed is None
@@ -121,6 +119,18 @@ class Pyramid:
             layers[level + 1] = wider
             np.maximum(wider[:-step], wider[step:], out=layers[level + 1, :-step])
         return layers
+
+
+def _likelihood(occupied: Mask) -> NDArray[np.uint8]:
+    """A bell curve of the distance to the nearest occupied cell, by one dilation for each ring."""
+    offsets = np.arange(-BLUR_REACH, BLUR_REACH + 1)
+    squares = offsets[:, None] ** 2 + offsets**2
+    likelihood = np.zeros(occupied.shape, np.uint8)
+    for square in np.unique(squares[squares <= BLUR_REACH**2]).tolist():
+        level = np.uint8(FULL * math.exp(-square / 2 / BLUR_CELLS**2))
+        ring = cv2.dilate(raster.as_image(occupied), raster.as_image(squares == square))
+        np.maximum(likelihood, ring * level, out=likelihood)
+    return likelihood
 
 
 @njit(cache=True, nogil=True)

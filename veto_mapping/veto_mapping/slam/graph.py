@@ -1,5 +1,6 @@
 """Poses, and measured motions between them."""
 
+import heapq
 import math
 from typing import Any, NamedTuple
 
@@ -112,11 +113,11 @@ class PoseGraph:
         self.parts[nodes] = into
         self.fixed[nodes] &= part == into
 
-    def distances(self, source: int) -> Floats:
-        """To every node, by the shortest way along links; infinite where there is none."""
+    def distances(self, source: int, limit: float = math.inf) -> Floats:
+        """To every node, by the shortest way along links; infinite from `limit` on."""
         count = len(self._rows)
         lengths = np.ascontiguousarray(self._links[:count, solver.LENGTH])
-        return np.asarray(_distances(self._ends[:count], lengths, len(self.poses), source))
+        return np.asarray(_distances(self._ends[:count], lengths, len(self.poses), source, limit))
 
     def optimise(self, nodes: Nodes | None = None, steps: int = 10) -> float:
         """Move `nodes`, or all, to agree best with their links. Returns what disagreement stays."""
@@ -151,23 +152,21 @@ def _grown(rows: NDArray[Any]) -> NDArray[Any]:
 
 
 @njit(cache=True, nogil=True)
-def _distances(ends: Nodes, lengths: Floats, size: int, source: int) -> Floats:
-    """Bellman-Ford with a queue. scipy's Dijkstra spends longer on building its matrix."""
+def _distances(ends: Nodes, lengths: Floats, size: int, source: int, limit: float) -> Floats:
+    """Dijkstra. scipy's would spend several times as long on building its matrix."""
     first, following = np.full(size, -1, np.int64), np.empty(2 * len(ends), np.int64)
     for half in range(len(following)):
-        node = ends[half // 2, half % 2]
+        node = ends[half >> 1, half & 1]
         following[half], first[node] = first[node], half
-    distances, waiting = np.full(size, np.inf), np.zeros(size, np.bool_)
-    queue, head, tail = np.empty(size, np.int64), 0, 1
-    distances[source], queue[0] = 0.0, source
-    while head < tail:
-        node, head = queue[head % size], head + 1
-        waiting[node], half = False, first[node]
+    distances, waiting = np.full(size, np.inf), [(0.0, source)]
+    distances[source] = 0.0
+    while waiting:
+        reached, node = heapq.heappop(waiting)
+        half = first[node] if reached == distances[node] else -1
         while half >= 0:
-            other, distance = ends[half // 2, 1 - half % 2], distances[node] + lengths[half // 2]
-            if distance < distances[other]:
+            other, distance = ends[half >> 1, ~half & 1], reached + lengths[half >> 1]
+            if distance < min(distances[other], limit):
                 distances[other] = distance
-                if not waiting[other]:
-                    waiting[other], queue[tail % size], tail = True, other, tail + 1
+                heapq.heappush(waiting, (distance, other))
             half = following[half]
     return distances

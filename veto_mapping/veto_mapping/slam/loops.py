@@ -117,9 +117,9 @@ class LoopCloser:
 
     def _patch_around(self, node: int, radius: float) -> Patch:
         atlas, poses = self._atlas, self._atlas.graph.poses
-        distances = atlas.graph.distances(node)
+        distances = atlas.graph.distances(node, 1.5 * radius)
         apart = np.hypot(*(poses - poses[node]).T[:2])
-        nodes = np.flatnonzero((distances < 1.5 * radius) & (apart < radius) & (atlas.serials > 0))
+        nodes = np.flatnonzero(np.isfinite(distances) & (apart < radius) & (atlas.serials > 0))
         nodes = atlas.spread_out(nodes[np.argsort(apart[nodes], kind="stable")])
         return atlas.patch(nodes[:MAX_PATCH_VIEWS], node)
 

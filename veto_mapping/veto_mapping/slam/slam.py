@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from veto_common.geometry import Floats, Pose
+from veto_common.geometry import Pose
 from veto_mapping.logs.scan import Scan
 from veto_mapping.maps.building import Grid
 from veto_mapping.slam import neighbours
@@ -122,7 +122,8 @@ class Slam:
         self._graph.optimise()
         for node in np.flatnonzero(self._atlas.serials).tolist():
             if not self._graph.fixed[node]:
-                neighbours.tie(self._atlas, node, self._graph.distances(node), FINAL_TIES)
+                distances = self._graph.distances(node, neighbours.NEAR_M)
+                neighbours.tie(self._atlas, node, distances, FINAL_TIES)
         self._graph.optimise()
         for part in self._floating_parts():
             self._set_aside(part)
@@ -181,16 +182,17 @@ class Slam:
         mover.trail.append(node)
         if not atlas.serials[node]:
             return
-        distances = self._graph.distances(node)
-        if search and self._recognise(mover, distances):
-            distances = self._graph.distances(node)
+        if search:
+            self._recognise(mover)
+        distances = self._graph.distances(node, neighbours.NEAR_M)
         if neighbours.tie(atlas, node, distances, TIES):
             self._graph.optimise(np.array(mover.trail), steps=2)
         in_use = {node for other in self._movers.values() for node in other.trail}
         neighbours.retire_surplus(atlas, node, distances, in_use)
 
-    def _recognise(self, mover: Mover, distances: Floats) -> bool:
+    def _recognise(self, mover: Mover) -> bool:
         key, closer = mover.key, self._closer
+        distances = self._graph.distances(key.node)
         others = [p for p in (MAP, *self._floating_parts()) if p != self._graph.parts[key.node]]
         far = closer.candidate(key, distances)
         if far is None and not others:
