@@ -9,12 +9,12 @@ import numpy as np
 from veto_common.geometry import Floats, Pose
 from veto_mapping.level import textures
 from veto_mapping.level.mesh import Mesh, at_height, colour, upright
-from veto_mapping.level.surfaces import DOOR_M
+from veto_mapping.level.surfaces import DOOR_M, OAK
 from veto_mapping.maps.building import Fixture
 
 Span = tuple[float, float]
 
-OAK, WALNUT, PINE = 0xC9A070, 0x7A5638, 0xD2B384
+WALNUT, PINE = 0x7A5638, 0xD2B384
 IVORY, STEEL, GRAPHITE = 0xF2F1EC, 0xB4BAC0, 0x3A3F46
 FABRICS = (0x2F7F8C, 0xD9863B, 0x46608F)
 LEAVES = (0x3F8440, 0x57A04C, 0x2F6E3C)

@@ -7,12 +7,14 @@ import shapely
 from shapely import Polygon
 
 from veto_common.errors import VetoError
-from veto_mapping.level import interior, lighting, surfaces, textures
+from veto_common.places import Place
+from veto_mapping.level import decor, doors, interior, lighting, surfaces, textures
 from veto_mapping.level.furniture import furnish
 from veto_mapping.level.gltf import Material, Part, write_glb
 from veto_mapping.level.mesh import edges_of
 from veto_mapping.level.plan import draw_plan
 from veto_mapping.maps.building import SOLID_FIXTURES, UNKNOWN, BuildingMap
+from veto_mapping.rooms.layout import Layout, find_layout
 
 COUNTED_WALL_M = 0.3
 
@@ -27,6 +29,10 @@ class Level:
     bounds: tuple[float, float, float, float]
     """xmin, ymin, xmax, ymax of the walls; of the known map where it has none."""
     interior: interior.Interior
+    layout: Layout
+    """Of the map's grid, without the furniture that the map names."""
+    labels: list[Place]
+    """Each room's name, and where to show it."""
 
 
 def generate_level(building: BuildingMap) -> Level:
@@ -34,16 +40,25 @@ def generate_level(building: BuildingMap) -> Level:
     if (source.cells == UNKNOWN).all():
         raise VetoError(f"every cell of the map '{building.name}' is unknown.")
     plan = draw_plan(source)
-    inside = interior.survey(plan)
+    layout = find_layout(source)
+    inside = interior.survey(plan, layout, source)
     direction = plan.direction + plan.grid.origin.yaw
     walls = plan.in_map(plan.walls)
     outline = interior.floor_outline(source)
-    lamps = interior.lamps(inside, plan.direction)
+    lamps = interior.lamps(inside, layout, plan.direction)
     standing = [Polygon(item.corners) for item in building.fixtures if item.kind in SOLID_FIXTURES]
-    low_light, high_light = lighting.bake(plan, standing, lamps)
-    hard, soft = surfaces.floors(outline, interior.carpets(inside), direction)
-    doors = [item for item in building.fixtures if item.kind == "door"]
+    low_light, high_light = lighting.bake(plan, standing, lamps[:, :2])
+    finishes = [
+        (finish, floor)
+        for number, floor in interior.room_floors(inside).items()
+        if (finish := decor.finish_of(layout.rooms[number - 1], number)) != surfaces.STONE
+    ]
+    hard, wood, soft = surfaces.floors(outline, finishes, direction)
+    named_doors = [item for item in building.fixtures if item.kind == "door"]
+    found_doors = doors.fit_doors(plan, layout.doorways, named_doors)
     furniture = furnish(building.fixtures)
+    doors.add_frames(furniture.trim, found_doors)
+    names = decor.goal_names(layout, source, building.places)
     clutter = surfaces.obstacles(plan.in_map(plan.obstacles))
 
     grain = textures.grain()
@@ -54,8 +69,9 @@ def generate_level(building: BuildingMap) -> Level:
     panels = Material("panels", textures.panels(), brightness=0.1, glow=(0.9, 0.9, 0.9))
     meshes = (
         ("floor", stone, hard),
+        ("floor", Material("boards", textures.boards(), low_light), wood),
         ("floor", Material("carpet", textures.carpet(), low_light), soft),
-        ("walls", plaster, surfaces.walls(walls, doors)),
+        ("walls", plaster, surfaces.walls(walls, named_doors + found_doors)),
         ("trim", Material("trim", grain, high_light), furniture.trim),
         ("obstacles", Material("clutter", grain, high_light), clutter),
         ("furniture", Material("furniture", grain, high_light), furniture.solids),
@@ -69,8 +85,10 @@ def generate_level(building: BuildingMap) -> Level:
     return Level(
         glb=write_glb(parts),
         walls=int((np.hypot(*(edges[:, 1] - edges[:, 0]).T) >= COUNTED_WALL_M).sum()),
-        rooms=int(inside.rooms.max()),
+        rooms=len(layout.rooms),
         triangles=sum(len(part.vertices.triangles) for part in parts),
         bounds=(xmin, ymin, xmax, ymax),
         interior=inside,
+        layout=layout,
+        labels=[decor.label_of(room, room.number, names.get(room.number)) for room in layout.rooms],
     )

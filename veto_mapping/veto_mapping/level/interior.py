@@ -13,11 +13,11 @@ from shapely import Polygon
 from veto_common.geometry import Floats, Pose
 from veto_mapping.level import outlines
 from veto_mapping.level.plan import Plan
-from veto_mapping.level.rooms import find_rooms, spread
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import UNKNOWN, Grid, Mask
 from veto_mapping.maps.indoors import enclosed
-from veto_mapping.maps.raster import Labels
+from veto_mapping.maps.raster import Field, Labels
+from veto_mapping.rooms.layout import Layout
 
 CELL_M = 0.1
 MAX_CELLS = 500_000
@@ -26,12 +26,10 @@ FLOOR_GAP_M = 0.6
 LAMP_SPACING_M = 2.6
 LAMP_ROOM_M = 0.5
 MAX_LAMPS = 4000
-CARPET_M2 = (5.0, 45.0)
-CARPET_SQUARENESS = 0.8
-CORRIDOR_SHAPE = 22.0
-"""Perimeter squared over area of a rectangle a little over three times as long as wide."""
-CARPET_OPENING = 0.16
-"""A carpeted room has at most this share of its outline open to other rooms."""
+LAMP_SIZES_M = {"room": (0.56, 0.56), "hall": (0.8, 0.8), "corridor": (1.3, 0.2)}
+MAX_OPENING = 0.2
+"""A room with a floor of its own has at most this share of its outline open to other rooms."""
+OVER_CLUTTER_M = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,21 +39,40 @@ class Interior:
     open: Mask
     """The indoor cells that are no wall."""
     rooms: Labels
+    """The layout's numbers."""
 
     def to_map(self, points: Floats) -> Floats:
         return self.grid.origin.apply(points * self.grid.resolution)
 
     def room_image(self, source: Grid) -> NDArray[np.uint16]:
         """The room of each free cell of the map, top row first as in its image."""
-        origin, across, up = self.grid.to_cells(source.to_world(np.eye(3, 2, k=-1)))
-        rooms = spread(self.rooms, self.rooms == 0, 2).astype(np.uint16)
-        flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
-        matrix = np.column_stack((across - origin, up - origin, origin))
-        image = cv2.warpAffine(rooms, matrix, source.cells.shape[::-1], flags=flags)
+        image = resampled(spread(self.rooms, self.rooms == 0, 2), self.grid, source)
         return np.asarray(image * source.free, dtype=np.uint16)[::-1]
 
 
-def survey(plan: Plan) -> Interior:
+def resampled(labels: Labels, source: Grid, target: Grid) -> Labels:
+    """From the cells of `source` to those of `target`."""
+    origin, across, up = source.to_cells(target.to_world(np.eye(3, 2, k=-1)))
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    matrix = np.column_stack((across - origin, up - origin, origin))
+    image = cv2.warpAffine(labels.astype(np.uint16), matrix, target.cells.shape[::-1], flags=flags)
+    return np.asarray(image, dtype=np.int32)
+
+
+def spread(labels: Labels, into: Mask, steps: int) -> Labels:
+    """Grow labels into the unlabelled cells of `into`, a cell each step."""
+    grown = labels.astype(np.uint16)
+    square, cross = (
+        cv2.getStructuringElement(s, (3, 3)) for s in (cv2.MORPH_RECT, cv2.MORPH_CROSS)
+    )
+    for step in range(steps):
+        wider = cv2.dilate(grown, cross if step % 2 else square)
+        cv2.copyTo(wider, raster.as_image(into & (grown == 0)), grown)
+    return grown.astype(np.int32)
+
+
+def survey(plan: Plan, layout: Layout, source: Grid) -> Interior:
+    """`layout` is that of `source`."""
     fine = plan.grid
     affordable = fine.resolution * math.ceil(math.sqrt(fine.cells.size / MAX_CELLS))
     grid = fine.coarsened(max(CELL_M, affordable))
@@ -67,7 +84,8 @@ def survey(plan: Plan) -> Interior:
     outer = np.isin(labels, raster.on_border(labels))
     if outer.any():
         floor &= ~outer | enclosed(grid)
-    return Interior(grid, floor, find_rooms(floor, grid.resolution))
+    rooms = resampled(layout.labels, source, grid) * floor
+    return Interior(grid, floor, spread(rooms, floor, round(OVER_CLUTTER_M / grid.resolution)))
 
 
 def floor_outline(source: Grid) -> list[Polygon]:
@@ -82,43 +100,56 @@ def floor_outline(source: Grid) -> list[Polygon]:
     return list(shapely.transform(shapes, lambda p: grid.origin.apply(p * grid.resolution)))
 
 
-def carpets(interior: Interior) -> list[Polygon]:
-    """In the map, the floors of the small rooms that walls close in."""
-    cell = interior.grid.resolution
+def room_floors(interior: Interior, reach: int = 1) -> dict[int, Polygon]:
+    """In the map, the floor of each room that walls close in, and `reach` cells under those."""
     rooms = interior.rooms
-    under_walls = spread(rooms, ~interior.open, 1)
-    found = []
-    for label, window in _windows(under_walls):
+    under_walls = spread(rooms, ~interior.open, reach)
+    found = {}
+    for label, window in windows(under_walls):
         own = rooms[window] == label
-        if not CARPET_M2[0] <= np.count_nonzero(own) * cell**2 <= CARPET_M2[1]:
-            continue
         rim = raster.grown(own, 1) & ~own
-        if (rim & interior.open[window]).sum() > CARPET_OPENING * rim.sum():
+        # The floor of a room that is wide open would end where nothing marks the place.
+        if (rim & interior.open[window]).sum() > MAX_OPENING * rim.sum():
             continue
         shapes = outlines.trace(
             under_walls[window] == label, partial(outlines.simplify, tolerance=1)
         )
-        room = Polygon(max(shapes, key=lambda shape: shape.area).exterior)
-        # The carpet of a ragged room or of a corridor would end in mid-floor.
-        box = room.minimum_rotated_rectangle
-        if room.area < CARPET_SQUARENESS * box.area or box.length**2 > CORRIDOR_SHAPE * box.area:
-            continue
-        corner = (window[1].start, window[0].start)
-        found.append(Polygon(interior.to_map(shapely.get_coordinates(room) + corner)))
+        if shapes:
+            ring = shapely.get_coordinates(max(shapes, key=lambda shape: shape.area).exterior)
+            corner = (window[1].start, window[0].start)
+            found[label] = Polygon(interior.to_map(ring + corner))
     return found
 
 
-def lamps(interior: Interior, direction: float) -> Floats:
-    """(N, 2) map points: rows centred in each room, and more wherever those leave it dark."""
+def lamps(interior: Interior, layout: Layout, direction: float) -> Floats:
+    """Rows of x, y in the map, and the size along and across `direction`, which is in the grid.
+    Rooms and halls get panels, and corridors get strips that run along them."""
     cell = interior.grid.resolution
     room = raster.distance_to(~interior.open) * cell
+    spots = _lamp_spots(interior, room, direction)
+
+    def at(image: Field | Labels, points: Floats) -> Floats:
+        columns, rows = np.rint(points).astype(int).clip(0, np.array(room.shape[::-1]) - 1).T
+        return np.asarray(image[rows, columns], dtype=float)
+
+    kinds = ["room", *(found.kind for found in layout.rooms)]
+    sizes = np.array([LAMP_SIZES_M[kind] for kind in kinds])[at(interior.rooms, spots).astype(int)]
+    steps = Pose(yaw=direction).apply(np.eye(2)) * LAMP_ROOM_M / cell
+    along, across = (at(room, spots + step) + at(room, spots - step) for step in steps)
+    sizes = np.where((across > along)[:, None], sizes[:, ::-1], sizes)
+    return np.column_stack((interior.grid.to_world(spots), sizes))
+
+
+def _lamp_spots(interior: Interior, room: Field, direction: float) -> Floats:
+    """In cells: rows centred in each room, and more wherever those leave it dark."""
+    cell = interior.grid.resolution
     spacing = max(LAMP_SPACING_M, cell * math.sqrt(interior.open.sum() / MAX_LAMPS)) / cell
     side = 2 * round(0.4 * spacing) + 1
     best_nearby = cv2.dilate(room, np.ones((side, side), dtype=np.uint8))
     suitable = (room >= LAMP_ROOM_M) & (room >= np.minimum(1.0, 0.85 * best_nearby))
     turn = Pose(yaw=direction)
     spots = [np.empty((0, 2))]
-    for label, window in _windows(interior.rooms):
+    for label, window in windows(interior.rooms):
         cells = np.argwhere(interior.rooms[window] == label)[:, ::-1]
         turned = turn.inverse().apply(cells + np.array([window[1].start, window[0].start], float))
         axes = []
@@ -139,10 +170,10 @@ def lamps(interior: Interior, direction: float) -> Floats:
         if not lit[row, column]:
             extra.append((column, row))
             cv2.circle(lit, (column, row), round(spacing), (1,), cv2.FILLED)
-    return interior.grid.to_world(np.vstack((points, np.reshape(extra, (-1, 2)))))
+    return np.vstack((points, np.reshape(extra, (-1, 2))))
 
 
-def _windows(labels: Labels) -> list[tuple[int, tuple[slice, slice]]]:
+def windows(labels: Labels) -> list[tuple[int, tuple[slice, slice]]]:
     """Each label, with the rectangle that holds it and a cell more."""
     rows, columns = raster.cells_of(labels > 0)
     owners = labels[rows, columns].astype(np.intp)
@@ -153,4 +184,4 @@ def _windows(labels: Labels) -> list[tuple[int, tuple[slice, slice]]]:
         np.minimum.at(low, owners, along)
         np.maximum.at(high, owners, along)
         edges.append([slice(max(a - 1, 0), b + 2) for a, b in zip(low, high, strict=True)])
-    return list(enumerate(zip(edges[0], edges[1], strict=True)))[1:]
+    return [(label, (edges[0][label], edges[1][label])) for label in np.unique(owners).tolist()]

@@ -35,14 +35,8 @@ def bake(plan: Plan, furniture: list[Polygon], lamps: Floats) -> tuple[LightMap,
     sources = np.zeros(shape, dtype=bool)
     columns, rows = ((grid.to_cells(lamps) + 0.5) * scale).astype(int).T
     sources[rows.clip(0, shape[0] - 1), columns.clip(0, shape[1] - 1)] = True
-    pools = _blur(sources, POOL_M / pixel) * (math.tau * (POOL_M / pixel) ** 2)
-    light = UNLIT + (1 - UNLIT) * np.minimum(pools, 1)
-    corners = _blur(walls, 0.3 / pixel)
-    contact = _blur(walls | low, 0.07 / pixel)
-    floor = (
-        light * (1 - 0.6 * corners) * (1 - 0.55 * contact) * (1 - 0.5 * _blur(low, 0.25 / pixel))
-    )
-    upper = (0.3 + 0.7 * light) * (1 - 0.6 * corners) * 1.12
+    pools = blur(sources, POOL_M / pixel) * (math.tau * (POOL_M / pixel) ** 2)
+    floor, upper = shade(pools, walls, low, pixel)
 
     def project(positions: Floats, normals: Floats) -> Floats:
         probes = positions[:, :2] + WALL_PROBE_M * normals[:, :2]
@@ -56,7 +50,15 @@ def bake(plan: Plan, furniture: list[Polygon], lamps: Floats) -> tuple[LightMap,
     return light_map(floor), light_map(upper)
 
 
-def _blur(mask: Mask, sigma: float) -> Field:
+def shade(pools: Field, walls: Mask, low: Mask, pixel: float) -> tuple[Field, Field]:
+    """The light on the floor, and that higher up. `pools` is 1 under a lamp."""
+    light = UNLIT + (1 - UNLIT) * np.minimum(pools, 1)
+    corners = 1 - 0.6 * blur(walls, 0.3 / pixel)
+    contact = (1 - 0.55 * blur(walls | low, 0.07 / pixel)) * (1 - 0.5 * blur(low, 0.25 / pixel))
+    return light * corners * contact, (0.3 + 0.7 * light) * corners * 1.12
+
+
+def blur(mask: Mask, sigma: float) -> Field:
     """Three box blurs come close to a Gaussian, at a cost that does not grow with its width."""
     image = mask.astype(np.float32)
     side = 2 * max(1, round(sigma - 0.5)) + 1

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import shapely
 from shapely import Polygon
+from shapely.geometry.base import BaseGeometry
 
 from veto_mapping.level import outlines
 from veto_mapping.level.mesh import edges_of
@@ -18,9 +19,9 @@ STRETCH_M = 0.4
 ARC_STEPS = 4
 
 
-def narrowed_passages(grid: Grid, solids: list[Polygon], slack: float) -> list[Polygon]:
-    """In cells, the floor that a 60 cm disc sweeps where it only just fits between the map's
-    obstacles, and `solids` take more than `slack` of it."""
+def tight_ways(grid: Grid) -> list[BaseGeometry]:
+    """In cells, short stretches of the centre line where a 60 cm disc only just fits between the
+    map's obstacles."""
     cell = grid.resolution
     radius = PASSAGE_M / 2 / cell
     room = raster.distance_to(outlines.corners_of(grid.occupied))
@@ -51,7 +52,15 @@ def narrowed_passages(grid: Grid, solids: list[Polygon], slack: float) -> list[P
     stretches = np.unique(tiles[:, 0] * room.shape[1] + tiles[:, 1], return_inverse=True)[1]
     order = np.argsort(stretches, kind="stable")
     points = np.column_stack((columns, rows))[order].astype(float)
-    hulls = np.asarray(shapely.convex_hull(shapely.multipoints(points, indices=stretches[order])))
+    return list(shapely.convex_hull(shapely.multipoints(points, indices=stretches[order])))
+
+
+def narrowed_passages(
+    ways: list[BaseGeometry], solids: list[Polygon], cell: float, slack: float
+) -> list[Polygon]:
+    """In cells, the floor that the disc sweeps on those `ways` of which `solids` take more than
+    `slack`."""
+    radius, hulls = PASSAGE_M / 2 / cell, np.array(ways, dtype=object)
     edges = shapely.STRtree(np.asarray(shapely.linestrings(edges_of(solids)[0])))
     hulls = hulls[np.unique(edges.query(hulls, predicate="dwithin", distance=radius - slack)[0])]
     reach = radius / np.cos(np.pi / 4 / ARC_STEPS)

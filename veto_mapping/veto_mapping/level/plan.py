@@ -2,17 +2,19 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from typing import TypeVar
 
 import cv2
 import numpy as np
 import shapely
 from shapely import Polygon
+from shapely.geometry.base import BaseGeometry
 
 from veto_common.errors import VetoError
 from veto_common.geometry import Floats
 from veto_mapping.level import outlines
-from veto_mapping.level.passages import keep_open, narrowed_passages
+from veto_mapping.level.passages import keep_open, narrowed_passages, tight_ways
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import UNKNOWN, Grid, Mask
 
@@ -51,6 +53,10 @@ MIN_SPECK_M = 0.1
 SPECK_M = 0.35
 ENCLOSED_SHARE = 0.75
 MAX_SOLID_M2 = 60.0
+MAX_LIVE_SOLID_M2 = 1.5
+"""While a map is being made, a larger hollow may be a room that nobody has entered yet."""
+
+Shape = TypeVar("Shape", bound=BaseGeometry)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,23 +68,20 @@ class Plan:
     """The main direction of the walls in `grid`."""
     walls: list[Polygon]
     obstacles: list[Polygon]
+    tight_ways: list[BaseGeometry]
 
     def to_map(self, points: Floats) -> Floats:
         return self.grid.origin.apply(points * self.grid.resolution)
 
-    def in_map(self, polygons: list[Polygon]) -> list[Polygon]:
-        return list(shapely.transform(np.array(polygons, dtype=object), self.to_map))
+    def in_map(self, shapes: list[Shape]) -> list[Shape]:
+        return list(shapely.transform(np.array(shapes, dtype=object), self.to_map))
 
 
 def draw_plan(source: Grid) -> Plan:
     _refuse_noise(source)
     grid = _working_grid(source)
     cell = grid.resolution
-    occupied, unknown = grid.occupied, grid.cells == UNKNOWN
-    body = _closed(occupied, max(1, round(CRACK_M / cell)))
-    body |= _hollows(body, unknown, cell)
-    walls = _thickened(_wall_cells(body, unknown, cell), unknown, cell)
-    clutter = body & ~walls
+    walls, clutter = classify(grid)
     coarseness = min(source.resolution, MAX_STEP_M)
     if coarseness > 1.5 * cell:
         walls, clutter = (_pared(mask, grid.free) for mask in (walls, clutter))
@@ -89,18 +92,29 @@ def draw_plan(source: Grid) -> Plan:
         outlines.straighten, tolerance=tolerance, direction=direction, grain=round(tolerance)
     )
     wall_shapes = outlines.trace(walls, straighten)
-    tidy = partial(_obstacle_outline, cell=cell, direction=direction)
+    tidy = partial(obstacle_outline, cell=cell, direction=direction)
     obstacles = outlines.trace(clutter, tidy)
     obstacles += outlines.trace(_missed(grid, wall_shapes + obstacles), tidy)
 
     solids, slack = wall_shapes + obstacles, SLACK_M / cell
-    passages = narrowed_passages(grid, solids, slack) + _cavities(grid, solids)
+    ways = tight_ways(grid)
+    passages = narrowed_passages(ways, solids, cell, slack) + _cavities(grid, solids)
     return Plan(
         grid,
         direction,
         keep_open(wall_shapes, passages, slack),
         keep_open(obstacles, passages, slack),
+        ways,
     )
+
+
+def classify(grid: Grid, live: bool = False) -> tuple[Mask, Mask]:
+    """The cells of walls, and those of clutter. `live` is for a window on an unfinished map."""
+    cell, unknown = grid.resolution, grid.cells == UNKNOWN
+    body = _closed(grid.occupied, max(1, round(CRACK_M / cell)))
+    body |= _hollows(body, unknown, (MAX_LIVE_SOLID_M2 if live else MAX_SOLID_M2) / cell**2)
+    walls = _thickened(_wall_cells(body, unknown, cell, live), unknown, cell)
+    return walls, body & ~walls
 
 
 def _refuse_noise(grid: Grid) -> None:
@@ -145,18 +159,18 @@ def _widened(mask: Mask, reach: int) -> Mask:
     return np.asarray(cv2.dilate(raster.as_image(mask), _square(2 * reach + 1))) > 0
 
 
-def _hollows(body: Mask, unknown: Mask, cell: float) -> Mask:
+def _hollows(body: Mask, unknown: Mask, max_cells: float) -> Mask:
     """Unknown space that obstacles surround: the inside of a wall, a pillar or a rack."""
     unseen = unknown & ~body
     labels, areas = raster.regions(unseen)
     walled = np.bincount(labels[_widened(body, 1) & unseen], minlength=len(areas))
     rim = np.bincount(labels[_widened(~unseen, 1) & unseen], minlength=len(areas))
-    solid = (walled >= ENCLOSED_SHARE * rim) & (areas <= MAX_SOLID_M2 / cell**2)
+    solid = (walled >= ENCLOSED_SHARE * rim) & (areas <= max_cells)
     solid[0] = solid[raster.on_border(labels)] = False
     return solid[labels]
 
 
-def _wall_cells(body: Mask, unknown: Mask, cell: float) -> Mask:
+def _wall_cells(body: Mask, unknown: Mask, cell: float, furnished: bool) -> Mask:
     unexplored = _opened(unknown & ~body, round(UNEXPLORED_M / cell))
     backing = raster.grown(body, BACKING_M / cell) & unknown
     labels, areas = raster.regions(body | backing, diagonal=True)
@@ -178,7 +192,7 @@ def _wall_cells(body: Mask, unknown: Mask, cell: float) -> Mask:
     )
     result = np.zeros_like(body)
     result[rows, columns] = is_wall[owners]
-    if np.count_nonzero(~is_wall[found]) >= CLUTTERED_SPECKS:
+    if furnished or np.count_nonzero(~is_wall[found]) >= CLUTTERED_SPECKS:
         result &= ~_leaning_clutter(result, _widened(unexplored, round(2 * BACKING_M / cell)), cell)
     return result
 
@@ -187,12 +201,8 @@ def _leaning_clutter(walls: Mask, outermost: Mask, cell: float) -> Mask:
     """What touches a wall on one side and is too crooked to be one: a chair or a box against it."""
     # Every other cell is enough to find runs this long, for an eighth of the work.
     image = raster.as_image(raster.grown(walls, 2)[::2, ::2])
-    reach = round(STRAIGHT_RUN_M / 4 / cell)
     straight = np.zeros(image.shape, dtype=bool)
-    for angle in np.arange(RUN_ANGLES) * math.pi / RUN_ANGLES:
-        line = np.zeros((2 * reach + 1, 2 * reach + 1), dtype=np.uint8)
-        x, y = np.rint(np.outer((math.cos(angle), math.sin(angle)), range(-reach, reach + 1)))
-        line[reach + y.astype(int), reach + x.astype(int)] = 1
+    for line in _lines(round(STRAIGHT_RUN_M / 4 / cell)):
         straight |= cv2.morphologyEx(image, cv2.MORPH_OPEN, line) > 0
     straight = straight.repeat(2, axis=0).repeat(2, axis=1)[: walls.shape[0], : walls.shape[1]]
     sure = walls & (_widened(straight, 1) | outermost)
@@ -204,6 +214,15 @@ def _leaning_clutter(walls: Mask, outermost: Mask, cell: float) -> Mask:
     leans = np.bincount(pieces[touching][first], minlength=len(areas)) < 2
     leans[0] = False
     return leans[pieces]
+
+
+@cache
+def _lines(reach: int) -> "list[cv2.typing.MatLike]":
+    lines = np.zeros((RUN_ANGLES, 2 * reach + 1, 2 * reach + 1), dtype=np.uint8)
+    for line, angle in zip(lines, np.arange(RUN_ANGLES) * math.pi / RUN_ANGLES, strict=True):
+        x, y = np.rint(np.outer((math.cos(angle), math.sin(angle)), range(-reach, reach + 1)))
+        line[reach + y.astype(int), reach + x.astype(int)] = 1
+    return list(lines)
 
 
 def _thickened(walls: Mask, unknown: Mask, cell: float) -> Mask:
@@ -221,7 +240,7 @@ def _pared(solid: Mask, free: Mask) -> Mask:
     return inner | (solid & ~_widened(_opened(inner, 1), 2))
 
 
-def _obstacle_outline(ring: Floats, cell: float, direction: float) -> Floats:
+def obstacle_outline(ring: Floats, cell: float, direction: float) -> Floats:
     """A speck becomes a box, square to the building; larger things keep their shape."""
     cos, sin = math.cos(direction), math.sin(direction)
     turn = np.array([[cos, -sin], [sin, cos]])

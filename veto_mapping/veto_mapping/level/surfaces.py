@@ -13,13 +13,15 @@ from veto_mapping.level.textures import CEILING_M, TILE_M
 from veto_mapping.maps.building import Fixture
 
 WALL_TOP = 0x4A525C
+OAK = 0xC9A070
+STONE, WOOD = 0, 1
+"""Floor finishes. Any other is the colour of a carpet."""
 CARPETS = (0x6F8CA0, 0x8A9A80, 0xB09478, 0x7C82A0)
 CLUTTER = (0xC2A57E, 0xA8B2BA, 0xB79468, 0x8FA3B0)
 OBSTACLE_M = (0.4, 0.8)
 """The heights of a speck and of anything from a square metre up."""
 DOOR_M = 2.1
 LINTEL_OVERLAP_M = 0.03
-LAMP_M = 0.56
 LAMP_DROP_M = 0.03
 
 
@@ -27,22 +29,26 @@ def _tiled(triangles: Floats, direction: float) -> Floats:
     return Pose(yaw=-direction).apply(triangles) / TILE_M
 
 
-def floors(outline: list[Polygon], rooms: list[Polygon], direction: float) -> tuple[Mesh, Mesh]:
-    """The hard floor, and the carpets that take its place in `rooms`."""
-    hard, soft = Mesh(), Mesh()
-    rooms = list(shapely.make_valid(np.array(rooms, dtype=object), method="structure"))
-    # Rooms overlap a little in doorways, and two carpets in one place would flicker.
-    for later, earlier in shapely.STRtree(rooms).query(np.array(rooms, dtype=object)).T:
+def floors(
+    outline: list[Polygon], finishes: list[tuple[int, Polygon]], direction: float
+) -> tuple[Mesh, Mesh, Mesh]:
+    """The stone floor, and the wood and the carpets that take its place in rooms."""
+    stone, wood, carpet = Mesh(), Mesh(), Mesh()
+    rooms = np.array([room for _, room in finishes], dtype=object)
+    rooms = np.asarray(shapely.make_valid(rooms, method="structure", keep_collapsed=False))
+    # Rooms overlap a little in doorways, and two floors in one place would flicker.
+    for later, earlier in shapely.STRtree(rooms).query(rooms).T:
         if earlier < later:
             rooms[later] = rooms[later].difference(rooms[earlier])
-    rooms = polygons_in(rooms)
     bare = shapely.difference(shapely.union_all(outline), shapely.union_all(rooms))
     triangles, _ = triangulate(polygons_in([bare]))
-    hard.add(at_height(triangles, 0.0), uv=_tiled(triangles, direction))
-    triangles, owners = triangulate(rooms)
-    tints = np.array([colour(code) for code in CARPETS])[owners % len(CARPETS)]
-    soft.add(at_height(triangles, 0.0), tints[:, None], _tiled(triangles, direction))
-    return hard, soft
+    stone.add(at_height(triangles, 0.0), uv=_tiled(triangles, direction))
+    codes = np.array([finish for finish, _ in finishes], dtype=int)
+    for finish in np.unique(codes).tolist():
+        triangles, _ = triangulate(polygons_in(rooms[codes == finish].tolist()))
+        mesh, tint = (wood, 0xFFFFFF) if finish == WOOD else (carpet, finish)
+        mesh.add(at_height(triangles, 0.0), colour(tint), _tiled(triangles, direction))
+    return stone, wood, carpet
 
 
 def ceiling(outline: list[Polygon], direction: float) -> Mesh:
@@ -60,21 +66,26 @@ def walls(polygons: list[Polygon], doors: list[Fixture]) -> Mesh:
         Polygon(replace(door, depth=door.depth + more, width=door.width + 4 * more).corners)
         for door in doors
     ]
-    for shapes, bottom in ((polygons, 0.0), (lintels, DOOR_M)):
+    # Seen from above, a lintel as dark as a wall would hide that there is a way through.
+    for shapes, bottom, top in ((polygons, 0.0, WALL_TOP), (lintels, DOOR_M, OAK)):
         edges, _ = edges_of(shapes)
         faces = upright(edges, bottom, CEILING_M)
         mesh.add(faces, uv=np.dstack((_along(edges) / TILE_M, faces[..., 2] / CEILING_M)))
-        mesh.add(at_height(triangulate(shapes)[0], CEILING_M), colour(WALL_TOP), uv=0.6)
+        mesh.add(at_height(triangulate(shapes)[0], CEILING_M), colour(top), uv=0.6)
     return mesh
 
 
 def obstacles(polygons: list[Polygon]) -> Mesh:
-    mesh = Mesh()
     sizes = np.sqrt(shapely.area(np.array(polygons, dtype=object)))
     variety = np.random.default_rng(0).random(len(polygons))
     # No two are quite as high, so that tops which overlap do not flicker.
     heights = np.interp(sizes, (0.1, 1.0), OBSTACLE_M) + 0.04 * variety
     tints = np.array([colour(code) for code in CLUTTER])[(variety * len(CLUTTER)).astype(int)]
+    return blocks(polygons, heights, tints)
+
+
+def blocks(polygons: list[Polygon], heights: Floats, tints: Floats) -> Mesh:
+    mesh = Mesh()
     edges, owners = edges_of(polygons)
     faces = upright(edges, 0.0, heights[owners, None])
     shade = np.array([0.5, 0.5, 0.9, 0.9])[:, None]
@@ -85,9 +96,10 @@ def obstacles(polygons: list[Polygon]) -> Mesh:
 
 
 def lights(lamps: Floats, direction: float) -> Mesh:
+    """`lamps` are rows of x, y, and the size along and across `direction`."""
     mesh = Mesh()
-    square = np.array([(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)]) * LAMP_M / 2
-    rings = lamps[:, None] + Pose(yaw=direction).apply(square)
+    square = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
+    rings = lamps[:, None, :2] + Pose(yaw=direction).apply(square * lamps[:, None, 2:])
     mesh.add(at_height(rings[:, ::-1], CEILING_M - LAMP_DROP_M))
     edges = np.stack((rings, np.roll(rings, -1, axis=1)), axis=2).reshape(-1, 2, 2)
     mesh.add(upright(edges, CEILING_M - LAMP_DROP_M, CEILING_M))

@@ -53,6 +53,18 @@ def carpet() -> Texture:
     return _texture(228 * (1 + 0.035 * pile + 0.03 * checker + 0.015 * _per_tile(256, 4, 6)))
 
 
+def boards() -> Texture:
+    """Oak planks, 15 cm by 1.2 m, with staggered ends."""
+    random = np.random.default_rng(13)
+    row, along = np.arange(512)[:, None] // 32, np.arange(512)
+    shifted = (along + random.integers(0, 256, 16)[row]) % 512
+    shades = random.uniform(-1, 1, (16, 2))[row, shifted // 256]
+    joints = (np.arange(512)[:, None] % 32 == 0) | (shifted % 256 == 0)
+    streaks = np.tile(_noise(256, 40, 1.2, 14), (2, 2))
+    shade = (1 + 0.06 * shades + 0.025 * streaks) * (1 - 0.22 * joints)
+    return _texture(shade[..., None] * (186, 154, 116))
+
+
 def painted_wall() -> Texture:
     """From the floor to the ceiling: skirting, a painted dado, a rail, and plaster."""
     height = (np.arange(512) + 0.5) / 512 * CEILING_M

@@ -1,0 +1,175 @@
+"""Decor for a map that keeps growing: rooms keep their names, and what stands stays put."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from veto_common.geometry import Floats
+from veto_common.places import Place
+from veto_mapping.level import decor, doors, interior, outlines
+from veto_mapping.level.decor import Decor
+from veto_mapping.level.live import smoothing, tile
+from veto_mapping.level.passages import tight_ways
+from veto_mapping.level.plan import Plan
+from veto_mapping.level.surfaces import STONE
+from veto_mapping.maps import raster
+from veto_mapping.maps.building import UNKNOWN, Fixture, Grid
+from veto_mapping.maps.raster import Labels
+from veto_mapping.rooms.layout import Layout, Room, find_layout
+
+MAX_FRONTIER = 0.35
+"""A space with more of its outline unexplored is not yet known to be a room."""
+SAME_ROOM_SHARE = 0.3
+REGRADE_FACTOR = 1.6
+"""A room's kind and floor are decided again once its area has changed this much."""
+FLOOR_REACH = 4
+SAME_FLOOR_M2 = 0.4
+SAME_DOOR_M = 0.08
+LABEL_DRIFT_M = 1.5
+LAMP_GAP_M = 0.75 * interior.LAMP_SPACING_M
+MAX_DRIFT = math.radians(3)
+MEMORY_ROUNDS = 3
+"""A door frame outlasts this many layouts that miss it."""
+
+
+@dataclass
+class _Known:
+    """A room as it was when last decided."""
+
+    room: Room
+    finish: int
+    label: Place | None = None
+    floor: Polygon | None = None
+
+
+class Decorator:
+    def __init__(self, places: Sequence[Place]) -> None:
+        self._places = places
+        self._decor = Decor()
+        self._rooms: dict[int, _Known] = {}
+        self._painted: tuple[Labels, Grid] | None = None
+        """The lasting number of each cell's room, in the last round."""
+        self._count = 0
+        self._door_misses: dict[Fixture, int] = {}
+
+    def decorate(self, kinds: Grid) -> Decor:
+        """`kinds` holds the values of `tile`."""
+        known = kinds.cells != UNKNOWN
+        if not known.any():
+            self._decor = Decor(self._decor.direction)
+            return self._decor
+        kinds = kinds.around(known, 1.0)
+        grid, plan = tile.as_map(kinds), self._plan(kinds)
+        layout = find_layout(grid)
+        inside = interior.survey(plan, layout, grid)
+        numbers = self._recognise(layout, inside)
+        floors = interior.room_floors(inside, FLOOR_REACH)
+        names = decor.goal_names(layout, grid, self._places)
+        for found, number in numbers.items():
+            room = layout.rooms[found - 1]
+            self._update_room(number, room, floors.get(found), names.get(found))
+        rooms = [self._rooms[number] for number in sorted(numbers.values())]
+        doorways = [way for way in layout.doorways if numbers.keys() & set(way.rooms)]
+        self._decor = Decor(
+            plan.direction,
+            [(known.finish, known.floor) for known in rooms if known.floor],
+            self._lamps(inside, interior.lamps(inside, layout, plan.direction)),
+            self._doors(doors.fit_doors(plan, doorways, [])),
+            [known.label for known in rooms if known.label],
+        )
+        return self._decor
+
+    def _plan(self, kinds: Grid) -> Plan:
+        grid, walls = tile.as_map(kinds), tile.wall_cells(kinds.cells)
+        direction, before = outlines.main_direction(walls, 2.5), self._decor.direction
+        drift = math.remainder(direction - before, math.pi / 2)
+        return Plan(
+            grid,
+            before if abs(drift) < MAX_DRIFT else before + drift,
+            outlines.trace(walls, lambda ring: outlines.simplify(smoothing.smooth(ring), 0.2)),
+            outlines.trace(tile.clutter_cells(kinds.cells), lambda ring: ring),
+            tight_ways(grid),
+        )
+
+    def _recognise(self, layout: Layout, inside: interior.Interior) -> dict[int, int]:
+        """From the layout's numbers to lasting ones, by how much floor they share."""
+        labels = inside.rooms
+        before = np.zeros_like(labels)
+        if self._painted:
+            before = interior.resampled(*self._painted, inside.grid)
+        both = (labels > 0) & (before > 0)
+        pairs, shared = np.unique(
+            labels[both].astype(np.int64) << 32 | before[both], return_counts=True
+        )
+        areas, old_areas = np.bincount(labels.ravel()), np.bincount(before.ravel())
+        numbers: dict[int, int] = {}
+        for index in np.argsort(-shared, kind="stable"):
+            found, number = divmod(int(pairs[index]), 1 << 32)
+            is_same = shared[index] >= SAME_ROOM_SHARE * min(areas[found], old_areas[number])
+            if is_same and found not in numbers and number not in numbers.values():
+                numbers[found] = number
+        unexplored = (inside.grid.cells == UNKNOWN) & ~inside.open
+        unexplored = raster.grown(~raster.grown(~unexplored, 1.5), 1.5)
+        for found, window in interior.windows(labels):
+            if found not in numbers:
+                own = labels[window] == found
+                rim = raster.grown(own, 1) & ~own
+                if (rim & unexplored[window]).sum() <= MAX_FRONTIER * rim.sum():
+                    self._count += 1
+                    numbers[found] = self._count
+        lasting = np.zeros(len(layout.rooms) + 1, dtype=np.int32)
+        lasting[list(numbers)] = list(numbers.values())
+        # A room that this layout joins to its neighbour keeps its cells, to be known again by them.
+        is_missed = (before > 0) & ~np.isin(before, list(numbers.values())) & inside.open
+        self._painted = (np.where(is_missed, before, lasting[labels]), inside.grid)
+        alive = set(np.unique(self._painted[0]).tolist())
+        self._rooms = {number: known for number, known in self._rooms.items() if number in alive}
+        return numbers
+
+    def _update_room(
+        self, number: int, room: Room, floor: Polygon | None, name: str | None
+    ) -> None:
+        known = self._rooms.get(number)
+        if known is None or abs(math.log(room.area / known.room.area)) > math.log(REGRADE_FACTOR):
+            known = self._rooms[number] = _Known(room, decor.finish_of(room, number))
+        spot = room.centre
+        if known.label and math.dist(spot, (known.label.x, known.label.y)) < LABEL_DRIFT_M:
+            spot = (known.label.x, known.label.y)
+        known.label = decor.label_of(Room(number, spot, room.area, known.room.kind), number, name)
+        if floor and known.finish != STONE:
+            parts = outlines.polygons_in([shapely.make_valid(floor, method="structure")])
+            floor = max(parts, key=lambda part: part.area, default=None)
+            if not floor or not known.floor or _differ(floor, known.floor):
+                known.floor = floor
+        elif known.floor and not known.floor.contains(shapely.Point(room.centre)):
+            known.floor = None
+
+    def _lamps(self, inside: interior.Interior, offered: Floats) -> Floats:
+        """The old lamps that still hang clear of walls, and new ones where those leave it dark."""
+        old = self._decor.lamps
+        room = raster.distance_to(~inside.open) * inside.grid.resolution
+        columns, rows = np.rint(inside.grid.to_cells(old[:, :2])).astype(int).T
+        clearance = room[rows.clip(0, len(room) - 1), columns.clip(0, room.shape[1] - 1)]
+        old = old[clearance >= 0.8 * interior.LAMP_ROOM_M]
+        tree = shapely.STRtree(np.asarray(shapely.points(old[:, :2])))
+        spots = np.asarray(shapely.points(offered[:, :2]))
+        lit = tree.query(spots, predicate="dwithin", distance=LAMP_GAP_M)[0]
+        return np.vstack((old, np.delete(offered, lit, axis=0)))
+
+    def _doors(self, found: list[Fixture]) -> list[Fixture]:
+        misses = self._door_misses
+        for index, door in enumerate(found):
+            near = (old for old in misses if old.pose.distance_to(door.pose) < SAME_DOOR_M)
+            found[index] = next((o for o in near if abs(o.width - door.width) < SAME_DOOR_M), door)
+        missed = doors.apart(found, [door for door in misses if misses[door] < MEMORY_ROUNDS])
+        self._door_misses = dict.fromkeys(found, 0) | {door: misses[door] + 1 for door in missed}
+        return list(self._door_misses)
+
+
+def _differ(first: Polygon, second: Polygon) -> bool:
+    """By more than slivers along their edges."""
+    return bool(first.symmetric_difference(second).buffer(-0.05).area > SAME_FLOOR_M2 / 2)
