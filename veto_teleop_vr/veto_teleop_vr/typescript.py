@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec.inspect as types
 
 from veto_common.files import write_atomic
+from veto_common.places import LOST_BELOW
 from veto_teleop_vr import protocol
 
 HEADER = "// Generated from veto_teleop_vr/protocol.py by veto_teleop_vr.typescript. Do not edit."
@@ -34,6 +35,7 @@ def generate() -> str:
         "",
         f"export const VERSION = {protocol.VERSION};",
         f"export const TILE_M = {protocol.TILE_M};",
+        f"export const LOST_BELOW = {LOST_BELOW};",
         *(_interface(struct) for struct in (*messages, *events)),
         f"\nexport type ClientMessage = {_type(sent)};",
         f"export type ServerEvent = {' | '.join(_type(s) for s in events if s.tag is not None)};",

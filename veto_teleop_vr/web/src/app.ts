@@ -1,5 +1,6 @@
 import { type Alert, warning } from "./control/alert";
-import { type Briefing, hazardNote, journeyNote, slowingNote } from "./control/briefing";
+import { type Briefing, fixNote, hazardNote, journeyNote, slowingNote } from "./control/briefing";
+import { fixOf } from "./control/fix";
 import { currentAlert, nextStep, type Phrase } from "./control/guidance";
 import { Operator } from "./control/operator";
 import { standingOf } from "./control/standing";
@@ -9,8 +10,8 @@ import { GoalPointer } from "./input/pointer";
 import { Lab } from "./lab/lab";
 import { Connection } from "./link/connection";
 import { operatorName } from "./link/identity";
+import { Building } from "./scene/building";
 import type { Ground } from "./scene/floor";
-import { Level } from "./scene/level";
 import { Scenery } from "./scene/scenery";
 import type { Stage } from "./scene/stage";
 import type { Curtain } from "./ui/curtain";
@@ -47,7 +48,7 @@ export class App {
   ) {
     this.link = new Connection(key, operatorName());
     this.operator = new Operator(this.link, this.lab);
-    this.scenery = new Scenery(new Level(key, stage.quality));
+    this.scenery = new Scenery(new Building(key, stage.quality));
     this.director = new Director(stage.camera);
     this.headset = new Headset(stage, this.operator);
     const help = new HelpSheet(this.link);
@@ -80,9 +81,11 @@ export class App {
     return {
       step: this.step,
       alert: this.alert,
+      fix: fixNote(operator),
       hazard: hazardNote(operator.selected),
       journey: journeyNote(lab, operator),
       slowing: slowingNote(operator.selected),
+      saving: operator.saving.note,
     };
   }
 
@@ -101,8 +104,9 @@ export class App {
 
   private get ground(): Ground {
     const fromAbove = this.director.fromAbove && !this.headset.presenting;
-    const barriers = fromAbove ? undefined : this.scenery.level.barriers;
-    return { places: this.lab.namedPlaces, barriers };
+    const { level } = this.scenery;
+    const barriers = fromAbove ? undefined : level.barriers;
+    return { places: this.lab.namedPlaces, barriers, isExplored: (x, y) => level.isExplored(x, y) };
   }
 
   private onTap(event: PointerEvent): void {
@@ -167,12 +171,14 @@ export class App {
       operator.selected?.name,
       operator.showsRays,
       standings,
+      robots.map(({ state }) => state && fixOf(state)),
+      lab.world?.bounds,
       robots.map((robot) => lab.routeOf(robot)?.phase),
       JSON.stringify(operator.aim.goal),
     ].join();
     const moving =
       director.active || operator.pilot.driving || robots.some((robot) => robot.moving);
-    if (moving || look !== this.look) this.changedAt = now;
+    if (moving || scenery.level.live.isChanging || look !== this.look) this.changedAt = now;
     this.look = look;
     return now - this.changedAt < SETTLE_MS;
   }

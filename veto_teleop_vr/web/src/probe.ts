@@ -1,4 +1,5 @@
 import type { App } from "./app";
+import { fixOf } from "./control/fix";
 import type { Lab } from "./lab/lab";
 import type { TrackedRobot } from "./lab/robot";
 
@@ -13,6 +14,7 @@ function describe(robot: TrackedRobot, lab: Lab) {
     ...pose,
     live: !!state,
     stopped: !!state?.stopped,
+    fix: state && fixOf(state),
     hold: state?.hold,
     source: state?.source,
     phase: lab.routeOf(robot)?.phase,
@@ -22,6 +24,7 @@ function describe(robot: TrackedRobot, lab: Lab) {
 
 function snapshot(app: App) {
   const { stage, link, lab, operator, scenery, director, headset } = app;
+  const { live } = scenery.level;
   const { info, domElement } = stage.renderer;
   const robots = [...lab.robots.values()].map((robot) => [robot.name, describe(robot, lab)]);
   return {
@@ -33,12 +36,16 @@ function snapshot(app: App) {
     triangles: info.render.triangles,
     resolution: [domElement.width, domElement.height],
     levelLoaded: scenery.level.loaded,
+    tiles: { shown: live.size, swaps: live.swaps, rises: live.rises, bytes: live.link.bytes },
+    rooms: lab.rooms.map((room) => room.name),
+    roomLabels: scenery.rooms.drawn,
     view: headset.presenting ? "vr" : director.current,
     eye: (headset.presenting ? headset.rig.head : stage.camera.position).toArray(),
     selected: operator.selected?.name ?? null,
     lease: lab.leased?.name ?? null,
     driving: operator.pilot.driving,
     aiming: operator.aim.active,
+    aimingFor: operator.aim.active ? operator.aim.purpose : null,
     aim: operator.aim.goal ? { ...operator.aim.goal } : null,
     going: !!operator.errand.sent,
     alert: app.briefing.alert?.title ?? null,

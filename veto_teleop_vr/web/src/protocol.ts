@@ -2,6 +2,7 @@
 
 export const VERSION = 1;
 export const TILE_M = 6.4;
+export const LOST_BELOW = 0.25;
 
 export interface Hello {
   type: "Hello";

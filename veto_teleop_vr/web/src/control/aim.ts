@@ -1,9 +1,12 @@
 import type { Place } from "../protocol";
 
-/** Go-to mode. Only in it does a click send a robot, and one goal ends it. */
+export type Purpose = "goal" | "pose";
+
+/** Go-to or Set-pose mode. Only in it does a click send or place a robot, and one click ends it. */
 export class Aim {
-  /** Where a click would send the robot. */
+  /** Where a click would send or place the robot. */
   goal: Place | undefined;
+  purpose: Purpose = "goal";
   private on = false;
 
   get active(): boolean {
@@ -13,6 +16,10 @@ export class Aim {
   set active(on: boolean) {
     this.on = on;
     this.goal = undefined;
+  }
+
+  isFor(purpose: Purpose): boolean {
+    return this.on && this.purpose === purpose;
   }
 
   preview(goal: Place | undefined): void {

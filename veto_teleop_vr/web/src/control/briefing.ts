@@ -2,20 +2,35 @@ import { isUnderWay } from "../lab/journeys";
 import type { Lab } from "../lab/lab";
 import type { TrackedRobot } from "../lab/robot";
 import type { Place, Route } from "../protocol";
-import { type Alert, calm, sentence, warning } from "./alert";
+import { type Alert, calm, danger, sentence, warning } from "./alert";
+import { confidenceOf, fixOf } from "./fix";
 import type { Phrase } from "./guidance";
 import type { Operator } from "./operator";
+import { percent } from "./standing";
 
 /** All that the operator is told, the same on a screen and in a headset. */
 export interface Briefing {
   step: Phrase;
   alert: Alert | undefined;
+  fix: Alert | undefined;
   hazard: Alert | undefined;
   journey: Alert | undefined;
   slowing: Alert | undefined;
+  saving: Alert | undefined;
 }
 
 const SAME_PLACE_M = 0.01;
+
+export function fixNote({ selected, inControl, scheme }: Operator): Alert | undefined {
+  const state = selected?.state;
+  if (!state || fixOf(state) === "sure") return undefined;
+  const confidence = `Confidence is ${percent(confidenceOf(state))}`;
+  if (fixOf(state) === "unsure")
+    return calm(`${state.robot} is unsure where it is`, `${confidence}.`);
+  const how = scheme === "vr" ? "Click a trigger to set its pose." : "Set its pose if you know it.";
+  const advice = inControl ? how : "Take control to set its pose.";
+  return danger(`${state.robot} is lost`, `It may not be where it is drawn. ${advice}`);
+}
 
 export function hazardNote(robot: TrackedRobot | undefined): Alert | undefined {
   const state = robot?.state;

@@ -7,9 +7,7 @@ import type { Operator, Scheme } from "./operator";
 /** Words, and the keys or buttons to draw as caps among them. */
 export type Phrase = (string | { key: string })[];
 
-type Step = "take" | "next" | "drive" | "driving" | "reset" | "aim" | "going";
-
-const LOW_CONFIDENCE = 0.3;
+type Step = "take" | "next" | "drive" | "driving" | "reset" | "aim" | "pose" | "going";
 
 /** Reads `[A]` as a key cap. Only for the fixed texts here, never for a name. */
 function phrase(text: string): Phrase {
@@ -27,6 +25,7 @@ const STEPS: Record<Scheme, Record<Step, string>> = {
     driving: "Let go to halt · [Shift] creeps · [Space] is the emergency stop",
     reset: "When it is safe, click [Reset stop]",
     aim: "Click the floor or a name · [Shift] drag sets the heading · [Esc] leaves",
+    pose: "Press where the robot really is, and drag the way it faces · [Esc] leaves",
     going: "[Esc] cancels · a drive key takes over · [Space] is the emergency stop",
   },
   gamepad: {
@@ -36,6 +35,7 @@ const STEPS: Record<Scheme, Record<Step, string>> = {
     driving: "Let go of [RB] to halt · [B] is the emergency stop",
     reset: "When it is safe, hold [Start] to reset the stop",
     aim: "Click the floor or a name · [Esc] leaves",
+    pose: "Press where the robot really is, and drag the way it faces · [Esc] leaves",
     going: "[RB] takes over · [B] is the emergency stop",
   },
   touch: {
@@ -45,6 +45,7 @@ const STEPS: Record<Scheme, Record<Step, string>> = {
     driving: "Lift your finger to halt",
     reset: "When it is safe, tap [Reset stop]",
     aim: "Tap the floor or a name to send the robot there",
+    pose: "Touch where the robot really is, and drag the way it faces",
     going: "The stick takes over",
   },
   vr: {
@@ -53,7 +54,8 @@ const STEPS: Record<Scheme, Record<Step, string>> = {
     drive: "Hold a [grip] and push its [stick] · [trigger] picks a goal",
     driving: "Let go of the [grip] to halt · [B] stops",
     reset: "When it is safe, hold [both triggers] to reset",
-    aim: "Point at the floor, [trigger] sends · point away to leave",
+    aim: "Point at the floor, [trigger] sends · [right stick click] sets its pose",
+    pose: "Hold [trigger] where it really is, and sweep the way it faces",
     going: "[trigger] cancels · a [grip] takes over · [B] stops",
   },
 };
@@ -66,6 +68,7 @@ export function nextStep(operator: Operator, walking: boolean): Phrase {
   const robot = operator.selected;
   if (!robot) return ["Waiting for a robot to join"];
   if (!robot.state) return ["Waiting for ", robot.name];
+  if (operator.aim.isFor("pose")) return phrase(steps.pose);
   if (robot.state.stopped) return phrase(steps.reset);
   if (!operator.inControl) {
     return robot.info.driverId
@@ -102,9 +105,6 @@ function robotAlert({ name, info, state, pose, holds }: TrackedRobot): Alert | u
   if (state.stopped) return danger(`${name} is stopped`, sentence(state.holdDetail));
   if (holds.blocking.text) return warning(`${name} is held back`, sentence(holds.blocking.text));
   if (state.bumpers) return warning(`${name} is touching something`, pressedBumpers(state));
-  if (!state.localized || state.confidence < LOW_CONFIDENCE) {
-    return warning(`${name} is unsure where it is`, "It may not be where it is drawn.");
-  }
   return undefined;
 }
 

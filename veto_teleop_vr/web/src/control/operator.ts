@@ -5,9 +5,10 @@ import type { TrackedRobot } from "../lab/robot";
 import type { Connection, LinkListener } from "../link/connection";
 import { recall, remember } from "../link/storage";
 import type { Place, ServerEvent } from "../protocol";
-import { Aim } from "./aim";
+import { Aim, type Purpose } from "./aim";
 import { Errand } from "./errand";
 import { type DriveSource, Pilot } from "./pilot";
+import { Saving } from "./saving";
 
 export type Scheme = "keyboard" | "gamepad" | "touch" | "vr";
 
@@ -18,6 +19,9 @@ export class Operator implements LinkListener {
   readonly pilot: Pilot;
   readonly errand: Errand;
   readonly aim = new Aim();
+  readonly saving = new Saving(() =>
+    this.link.send({ type: "SaveMap", request: ++this.requests }) ? this.requests : undefined,
+  );
   /** The device used last, whose buttons the hints name. */
   scheme: Scheme = matchMedia("(pointer: coarse)").matches ? "touch" : "keyboard";
   showsRays = false;
@@ -79,16 +83,21 @@ export class Operator implements LinkListener {
 
   onEvent(event: ServerEvent): void {
     this.errand.onEvent(event);
-    if (event.type === "Reply" && !event.ok) this.notify(event.reason);
+    if (event.type === "Reply" && !this.saving.accept(event) && !event.ok)
+      this.notify(event.reason);
     if (event.type === "Roster") this.onRoster();
     // A stop can be latched and reset between two ticks of the pilot.
     if (event.type === "State" && event.robot === this.selectedName && isHalted(event)) {
-      this.interrupt(event.holdDetail);
+      this.pilot.interrupt();
+      this.errand.cancel(event.holdDetail);
+      // A robot that cannot move may still be told where it is.
+      if (this.aim.isFor("goal")) this.aim.active = false;
     }
   }
 
   onLinkDown(): void {
     this.interrupt("The link to the lab was lost.");
+    this.saving.onLinkDown();
     this.subscribedName = "";
     this.leasedName = "";
   }
@@ -129,17 +138,39 @@ export class Operator implements LinkListener {
     this.request("Take", robot.name);
   }
 
-  startAiming(): void {
-    this.aim.active = !!this.sendable();
+  startAiming(purpose: Purpose = "goal"): void {
+    this.aim.active = !!(purpose === "goal" ? this.sendable() : this.placeable());
+    this.aim.purpose = purpose;
   }
 
-  toggleAiming(): void {
-    if (this.aim.active) this.aim.active = false;
-    else this.startAiming();
+  toggleAiming(purpose: Purpose = "goal"): void {
+    if (this.aim.isFor(purpose)) this.aim.active = false;
+    else this.startAiming(purpose);
+  }
+
+  /** Acts on the place that was aimed at. */
+  choose(place: Place | undefined, device?: DriveSource): void {
+    if (this.aim.purpose === "goal") this.goTo(place, device);
+    else this.setPose(place);
+  }
+
+  /** With no heading, the robot keeps the one it has. */
+  private setPose(place: Place | undefined): void {
+    if (!place) {
+      this.notify("A pose must be on mapped floor, and in sight.");
+      return;
+    }
+    this.aim.active = false;
+    const state = this.placeable()?.state;
+    if (!state) return;
+    this.errand.cancel("You set its pose.");
+    const { x, y, yaw } = place;
+    const request = ++this.requests;
+    this.link.send({ type: "SetPose", request, robot: state.robot, x, y, yaw: yaw ?? state.yaw });
   }
 
   /** `device` is the controller that chose the goal: losing it cancels the goal. */
-  goTo(goal: Place | undefined, device?: DriveSource): void {
+  private goTo(goal: Place | undefined, device?: DriveSource): void {
     if (!goal) {
       this.notify("A goal must be on the floor, and in sight.");
       return;
@@ -194,6 +225,15 @@ export class Operator implements LinkListener {
     else if (this.pilot.driving) this.notify("Let go of the drive control to choose a goal.");
     else this.notify("It cannot be sent to a goal now.");
     return robot;
+  }
+
+  /** The same, for the robot whose pose may be set. */
+  private placeable(): TrackedRobot | undefined {
+    const allowed = this.inControl && !this.pilot.driving && !!this.selected?.state;
+    if (allowed) this.notify("");
+    else if (!this.inControl) this.notify("Take control of a robot to set its pose.");
+    else this.notify("Its pose cannot be set now.");
+    return allowed ? this.selected : undefined;
   }
 
   private onPress(): void {

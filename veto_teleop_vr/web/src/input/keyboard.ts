@@ -27,6 +27,7 @@ export class Keyboard implements DriveSource {
       NumpadEnter: () => operator.toggleControl(),
       KeyN: () => operator.selectNext(),
       KeyG: () => operator.toggleAiming(),
+      KeyP: () => operator.toggleAiming("pose"),
       Escape: () => operator.cancelGoal(),
       KeyR: () => operator.toggleRays(),
       KeyH: toggleHelp,

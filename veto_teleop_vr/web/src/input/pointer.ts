@@ -7,10 +7,10 @@ const LEAST_HEADING_DRAG_PX = 16;
 
 const caster = new Raycaster();
 
-/** Chooses a goal with a mouse or a finger. A plain drag still looks around. */
+/** Chooses a goal or a pose with a mouse or a finger. For a goal, a plain drag looks around. */
 export class GoalPointer {
   private hover: PointerEvent | undefined;
-  /** Where a Shift-drag for the heading began. */
+  /** Where a drag for the heading began. */
   private anchor: { goal: Place; event: PointerEvent } | undefined;
 
   constructor(
@@ -20,16 +20,17 @@ export class GoalPointer {
     private readonly ground: () => Ground,
   ) {
     element.addEventListener("pointerdown", (event) => {
-      const wanted = operator.aim.active && event.shiftKey && event.button === 0;
+      const { aim } = operator;
+      const wanted = aim.active && (event.shiftKey || aim.isFor("pose")) && event.button === 0;
       const goal = wanted && this.goalAt(event);
       this.anchor = goal ? { goal, event } : undefined;
     });
     element.addEventListener("pointermove", (event) => {
-      this.hover = event.pointerType === "touch" ? undefined : event;
+      this.hover = event.pointerType === "touch" && !this.anchor ? undefined : event;
       this.update();
     });
     element.addEventListener("pointerup", (event) => {
-      if (this.anchor && operator.aim.active) operator.goTo(this.goalAt(event));
+      if (this.anchor && operator.aim.active) operator.choose(this.goalAt(event));
       this.anchor = undefined;
     });
     for (const type of ["pointerleave", "pointercancel"]) {
@@ -52,7 +53,7 @@ export class GoalPointer {
   }
 
   tap(event: PointerEvent): void {
-    if (!this.anchor) this.operator.goTo(this.goalAt(event));
+    if (!this.anchor) this.operator.choose(this.goalAt(event));
   }
 
   private goalAt(event: PointerEvent): Place | undefined {

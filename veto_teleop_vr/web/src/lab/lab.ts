@@ -8,6 +8,7 @@ export class Lab implements LinkListener {
   /** Empty while there is no link. */
   operatorId = "";
   world: World | undefined;
+  rooms: Place[] = [];
   robots = new Map<string, TrackedRobot>();
   readonly journeys = new Journeys();
 
@@ -18,6 +19,9 @@ export class Lab implements LinkListener {
         break;
       case "World":
         this.world = event;
+        break;
+      case "Rooms":
+        this.rooms = event.rooms;
         break;
       case "Roster":
         this.setRoster(event.robots);

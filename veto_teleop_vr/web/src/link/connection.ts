@@ -20,6 +20,10 @@ const OPENING_TICKS = 24;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 4000;
 
+export function socketUrl(path: string): string {
+  return `${location.protocol === "https:" ? "wss" : "ws"}://${location.host}/${path}`;
+}
+
 /** The socket: says hello, acknowledges frames, notices silence and reconnects. */
 export class Connection {
   status: LinkStatus = "connecting";
@@ -62,8 +66,7 @@ export class Connection {
   }
 
   private open(): void {
-    const scheme = location.protocol === "https:" ? "wss" : "ws";
-    const socket = new WebSocket(`${scheme}://${location.host}/socket`);
+    const socket = new WebSocket(socketUrl("socket"));
     socket.binaryType = "arraybuffer";
     socket.onopen = () =>
       this.send({ type: "Hello", version: VERSION, key: this.key, name: this.name });

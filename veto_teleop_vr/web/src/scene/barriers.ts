@@ -1,4 +1,4 @@
-import { type Mesh, Ray, Triangle, Vector3 } from "three";
+import { Box3, type Mesh, Ray, Triangle, Vector3 } from "three";
 
 const CELL_M = 1;
 const BODY_RADIUS_M = 0.25;
@@ -7,28 +7,57 @@ const BODY_HEIGHTS_M = [0.7, 1.6];
 
 const ray = new Ray();
 const hit = new Vector3();
+const end = new Vector3();
+const reach = new Box3();
 const start = new Vector3();
 const heading = new Vector3();
 
+type Cells = Map<number, Triangle[]>;
+
+interface Part {
+  bounds: Box3;
+  indices: number;
+  /** Made when first needed: most tiles of a live level are replaced before anyone comes near. */
+  cells?: Cells;
+}
+
 /** The level's solid triangles in a grid, to keep cameras and people out of walls. */
 export class Barriers {
-  private readonly cells = new Map<number, Triangle[]>();
+  private readonly parts = new Map<Mesh, Part>();
 
   constructor(meshes: Mesh[] = []) {
-    for (const mesh of meshes) this.insert(mesh);
+    for (const mesh of meshes) {
+      const { index, attributes } = mesh.geometry;
+      this.set(mesh, (index ?? attributes.position)?.count ?? 0);
+    }
+  }
+
+  /** The mesh's first `indices` are solid. Call again when its geometry changes. */
+  set(mesh: Mesh, indices: number): void {
+    this.parts.set(mesh, { bounds: new Box3().setFromObject(mesh), indices });
+  }
+
+  delete(mesh: Mesh): void {
+    this.parts.delete(mesh);
   }
 
   /** How far one can go from `origin` along the unit vector `along`, up to `limit`. */
   clearance(origin: Vector3, along: Vector3, limit: number): number {
     ray.set(origin, along);
+    const ends = [origin, ray.at(limit, end)];
+    reach.setFromPoints(ends);
     let nearest = limit;
-    forEachCell([origin, ray.at(limit, hit)], (key) => {
-      for (const { a, b, c } of this.cells.get(key) ?? []) {
-        if (ray.intersectTriangle(a, b, c, false, hit)) {
-          nearest = Math.min(nearest, hit.distanceTo(origin));
+    for (const [mesh, part] of this.parts) {
+      if (!part.bounds.intersectsBox(reach) || !ray.intersectsBox(part.bounds)) continue;
+      part.cells ??= cellsOf(mesh, part.indices);
+      forEachCell(ends, (key) => {
+        for (const { a, b, c } of part.cells?.get(key) ?? []) {
+          if (ray.intersectTriangle(a, b, c, false, hit)) {
+            nearest = Math.min(nearest, hit.distanceTo(origin));
+          }
         }
-      }
-    });
+      });
+    }
     return nearest;
   }
 
@@ -50,23 +79,25 @@ export class Barriers {
     }
     return Math.max(0, room - BODY_RADIUS_M);
   }
+}
 
-  private insert(mesh: Mesh): void {
-    const { index } = mesh.geometry;
-    const positions = mesh.geometry.getAttribute("position");
-    const points = Array.from({ length: positions.count }, (_, i) =>
-      new Vector3().fromBufferAttribute(positions, i).applyMatrix4(mesh.matrixWorld),
-    );
-    const corner = (i: number) => points[index ? index.getX(i) : i];
-    for (let i = 0; i < (index ?? positions).count; i += 3) {
-      const triangle = new Triangle(corner(i), corner(i + 1), corner(i + 2));
-      forEachCell([triangle.a, triangle.b, triangle.c], (key) => {
-        const cell = this.cells.get(key);
-        if (cell) cell.push(triangle);
-        else this.cells.set(key, [triangle]);
-      });
-    }
+function cellsOf(mesh: Mesh, indices: number): Cells {
+  const cells: Cells = new Map();
+  const { index } = mesh.geometry;
+  const positions = mesh.geometry.getAttribute("position");
+  const points = Array.from({ length: positions.count }, (_, i) =>
+    new Vector3().fromBufferAttribute(positions, i).applyMatrix4(mesh.matrixWorld),
+  );
+  const corner = (i: number) => points[index ? index.getX(i) : i];
+  for (let i = 0; i < indices; i += 3) {
+    const triangle = new Triangle(corner(i), corner(i + 1), corner(i + 2));
+    forEachCell([triangle.a, triangle.b, triangle.c], (key) => {
+      const cell = cells.get(key);
+      if (cell) cell.push(triangle);
+      else cells.set(key, [triangle]);
+    });
   }
+  return cells;
 }
 
 /** Visits every cell under the points' bounding box. */

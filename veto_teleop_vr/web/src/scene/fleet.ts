@@ -11,23 +11,25 @@ import {
   Vector3,
 } from "three";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
+import { confidenceOf, FIX_COLOURS, fixOf } from "../control/fix";
 import { STANDING_COLOURS, standingOf } from "../control/standing";
 import type { Lab } from "../lab/lab";
 import type { TrackedRobot } from "../lab/robot";
 import { clamp, type Pose } from "../maths";
-import type { Robot } from "../protocol";
+import type { Place, Robot } from "../protocol";
 import { Batch } from "./batch";
 import { bodyKey, buildBody } from "./bodies/catalogue";
 import { Labels } from "./labels";
 import { LAYER, MARK_HEIGHT_M, overlayMaterial } from "./layers";
 import { paintable } from "./painting";
-import { NAME_TAG, THROTTLE_TAG } from "./tags";
+import { CONFIDENCE_BARS, NAME_TAG, THROTTLE_TAG } from "./tags";
 import type { Viewpoint } from "./viewpoint";
 
 interface Body {
   near: Batch;
   far: Batch;
   stale: Batch;
+  ghost: Batch;
   top: number;
 }
 
@@ -35,6 +37,9 @@ const DETAIL_RANGE_M = 14;
 const THROTTLE_RANGE_M = 16;
 const LIVE = new MeshPhongMaterial({ vertexColors: true, shininess: 45, specular: 0x444444 });
 const STALE = new MeshLambertMaterial({ color: 0x8b95a5, transparent: true, opacity: 0.45 });
+const GHOST = new MeshLambertMaterial({ transparent: true, opacity: 0.6 });
+const LOST = new Color(FIX_COLOURS.lost);
+const PREVIEW = new Color(0x52c7ff);
 const at = new Vector3();
 const colour = new Color();
 
@@ -62,8 +67,8 @@ export class Fleet extends Group {
   }
 
   update(lab: Lab, selected: TrackedRobot | undefined, viewpoint: Viewpoint): void {
-    for (const { near, far, stale } of this.bodies.values()) {
-      for (const batch of [near, far, stale]) batch.begin();
+    for (const { near, far, stale, ghost } of this.bodies.values()) {
+      for (const batch of [near, far, stale, ghost]) batch.begin();
     }
     this.shadows.begin();
     this.rings.begin();
@@ -78,6 +83,14 @@ export class Fleet extends Group {
     }
   }
 
+  /** Shows where a robot's pose is about to be set. Call after `update`. */
+  preview({ info, pose }: TrackedRobot, { x, y, yaw }: Place, viewpoint: Viewpoint): void {
+    const heading = yaw ?? pose?.yaw ?? 0;
+    const ring = ringRadius(info, at.set(x, y, 0).distanceTo(viewpoint.position), viewpoint);
+    this.bodyOf(info).ghost.put(x, y, 0, heading, 1, PREVIEW);
+    this.rings.put(x, y, MARK_HEIGHT_M, heading, ring * 1.3, PREVIEW);
+  }
+
   private draw(
     robot: TrackedRobot,
     { x, y, yaw }: Pose,
@@ -88,20 +101,24 @@ export class Fleet extends Group {
     const { info, state } = robot;
     const body = this.bodyOf(info);
     const standing = standingOf(robot, lab);
-    const radius = Math.max(info.front, info.rear, info.width / 2);
+    const fix = state && fixOf(state);
     const distance = at.set(x, y, 0).distanceTo(viewpoint.position);
     const live = distance < DETAIL_RANGE_M ? body.near : body.far;
-    (state ? live : body.stale).put(x, y, 0, yaw, 1);
-    if (state) this.shadows.put(x, y, MARK_HEIGHT_M, yaw, radius * 1.6);
-
-    // From far above a robot is a few pixels, so its ring stands in for it.
-    const ring = Math.max(radius * 1.45, viewpoint.fromAbove ? distance * 0.013 : 0);
+    const ring = ringRadius(info, distance, viewpoint);
+    if (fix === "lost") {
+      body.ghost.put(x, y, 0, yaw, 1, LOST);
+      for (const size of [1.5, 2]) this.rings.put(x, y, MARK_HEIGHT_M, yaw, ring * size, LOST);
+    } else {
+      (state ? live : body.stale).put(x, y, 0, yaw, 1);
+      if (state) this.shadows.put(x, y, MARK_HEIGHT_M, yaw, radiusOf(info) * 1.6);
+    }
     if (selected || viewpoint.fromAbove) {
       this.rings.put(x, y, MARK_HEIGHT_M, yaw, ring, colour.set(STANDING_COLOURS[standing]));
     }
     if (viewpoint.fromAbove) at.set(x, y + ring, body.top);
     else at.set(x, y, body.top + 0.05);
-    this.names.put({ name: robot.name, standing }, at, viewpoint);
+    const bars = state ? Math.round(confidenceOf(state) * CONFIDENCE_BARS) : 0;
+    this.names.put({ name: robot.name, standing, fix, bars }, at, viewpoint);
 
     if (!state || distance > THROTTLE_RANGE_M) return;
     const behind = viewpoint.fromAbove ? ring * 2 : info.rear + 0.26;
@@ -122,13 +139,23 @@ export class Fleet extends Group {
         near: new Batch(geometry, LIVE),
         far: new Batch(buildBody(info, true), LIVE),
         stale: new Batch(geometry, STALE),
+        ghost: new Batch(geometry, GHOST),
         top,
       };
       this.bodies.set(key, body);
-      this.add(body.near, body.far, body.stale);
+      this.add(body.near, body.far, body.stale, body.ghost);
     }
     return body;
   }
+}
+
+function radiusOf({ front, rear, width }: Robot): number {
+  return Math.max(front, rear, width / 2);
+}
+
+/** From far above a robot is a few pixels, so its ring stands in for it. */
+function ringRadius(info: Robot, distance: number, { fromAbove }: Viewpoint): number {
+  return Math.max(radiusOf(info) * 1.45, fromAbove ? distance * 0.013 : 0);
 }
 
 function headingRing(): BufferGeometry {

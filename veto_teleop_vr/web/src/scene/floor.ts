@@ -9,6 +9,7 @@ export interface Ground {
   places: Place[];
   /** Undefined from above, where marks show through walls. */
   barriers: Barriers | undefined;
+  isExplored(x: number, y: number): boolean;
 }
 
 const FLOOR = new Plane(UP.clone());
@@ -21,8 +22,8 @@ export function floorPoint(ray: Ray): Vector3 | null {
   return ray.intersectPlane(FLOOR, new Vector3());
 }
 
-/** The named place or the bare floor that a ray points at; nothing behind a wall. */
-export function goalAlong(ray: Ray, { places, barriers }: Ground): Place | undefined {
+/** The named place or the bare floor that a ray points at; nothing hidden or unexplored. */
+export function goalAlong(ray: Ray, { places, barriers, isExplored }: Ground): Place | undefined {
   const inSight = (point: Vector3) => {
     if (!barriers) return true;
     const range = point.distanceTo(ray.origin);
@@ -35,7 +36,7 @@ export function goalAlong(ray: Ray, { places, barriers }: Ground): Place | undef
     .sort((a, b) => a.miss - b.miss);
   if (named) return named.place;
   const point = floorPoint(ray);
-  if (!point || !inSight(point)) return undefined;
+  if (!point || !inSight(point) || !isExplored(point.x, point.y)) return undefined;
   return { kind: "goal", name: "", x: point.x, y: point.y, yaw: null };
 }
 

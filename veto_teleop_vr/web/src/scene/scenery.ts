@@ -3,11 +3,12 @@ import type { Operator } from "../control/operator";
 import type { Lab } from "../lab/lab";
 import type { LinkListener } from "../link/connection";
 import type { ServerEvent } from "../protocol";
+import type { Building } from "./building";
 import { Fleet } from "./fleet";
-import type { Level } from "./level";
 import { Places } from "./places";
 import { ProximitySpheres } from "./proximity";
 import { Rays } from "./rays";
+import { RoomNames } from "./rooms";
 import { Routes } from "./routes";
 import type { Viewpoint } from "./viewpoint";
 import { Zones } from "./zones";
@@ -17,33 +18,39 @@ export class Scenery extends Group implements LinkListener {
   readonly spheres = new ProximitySpheres();
   readonly rays = new Rays();
   readonly routes = new Routes();
+  readonly rooms = new RoomNames();
   private readonly fleet = new Fleet();
   private readonly places = new Places();
   private readonly zones = new Zones();
 
-  constructor(readonly level: Level) {
+  constructor(readonly level: Building) {
     super();
     this.add(level, this.zones, this.places, this.fleet, this.routes, this.spheres, this.rays);
+    this.add(this.rooms);
   }
 
   onEvent(event: ServerEvent): void {
     if (event.type !== "World") return;
     this.places.show(event.places);
     this.zones.show(event.zones);
-    void this.level.load(event);
+    this.level.show(event);
   }
 
   onLinkDown(): void {
     this.rays.update(undefined);
+    this.level.live.link.close();
   }
 
   update(lab: Lab, { selected, showsRays, aim, errand }: Operator, viewpoint: Viewpoint): void {
-    this.level.showCeiling(!viewpoint.fromAbove);
+    const pose = aim.purpose === "pose" ? aim.goal : undefined;
+    this.level.update(viewpoint);
+    this.rooms.update(lab.rooms, viewpoint);
     this.places.update(viewpoint);
     this.fleet.update(lab, selected, viewpoint);
+    if (pose && selected) this.fleet.preview(selected, pose, viewpoint);
     this.routes.update(
       lab,
-      aim.goal ?? (errand.takenUp ? undefined : errand.sent?.goal),
+      (pose ? undefined : aim.goal) ?? (errand.takenUp ? undefined : errand.sent?.goal),
       viewpoint,
     );
     this.spheres.update(lab, selected, viewpoint);

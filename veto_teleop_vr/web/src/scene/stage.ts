@@ -12,6 +12,15 @@ import { Pacer } from "./pacer";
 import type { Quality } from "./quality";
 
 const MAX_PIXEL_RATIO = 2;
+export const LIGHTS = {
+  night: 0x0d1420,
+  sky: 0xffffff,
+  ground: 0xdad6d0,
+  skyStrength: 2.45,
+  key: 0xfff3e2,
+  keyStrength: 0.95,
+  keyFrom: [-0.55, -0.3, 0.8],
+};
 
 /** The renderer, the camera and the lights. */
 export class Stage {
@@ -44,11 +53,11 @@ export class Stage {
     });
 
     this.camera.up.copy(UP);
-    const sky = new HemisphereLight(0xffffff, 0xdad6d0, 2.45);
+    const sky = new HemisphereLight(LIGHTS.sky, LIGHTS.ground, LIGHTS.skyStrength);
     sky.position.copy(UP);
-    const key = new DirectionalLight(0xfff3e2, 0.95);
-    key.position.set(-0.55, -0.3, 0.8);
-    this.scene.background = new Color(0x0d1420);
+    const key = new DirectionalLight(LIGHTS.key, LIGHTS.keyStrength);
+    key.position.fromArray(LIGHTS.keyFrom);
+    this.scene.background = new Color(LIGHTS.night);
     this.scene.add(sky, key);
   }
 

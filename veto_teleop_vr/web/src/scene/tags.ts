@@ -1,3 +1,4 @@
+import { FIX_COLOURS, type Fix } from "../control/fix";
 import { STANDING_COLOURS, type Standing } from "../control/standing";
 import type { LabelStyle } from "./labels";
 import { font, INK, MUTED_INK, type Pen, PLATE, plate, shortened } from "./painting";
@@ -5,35 +6,52 @@ import { font, INK, MUTED_INK, type Pen, PLATE, plate, shortened } from "./paint
 export interface NameTag {
   name: string;
   standing: Standing;
+  /** Undefined for a robot that is silent. */
+  fix: Fix | undefined;
+  /** The confidence of its localisation, out of CONFIDENCE_BARS. */
+  bars: number;
 }
 
+export const CONFIDENCE_BARS = 4;
+
 const WARNINGS: Partial<Record<Standing, string>> = { stale: "NO SIGNAL", stopped: "STOPPED" };
+const FIX_WARNINGS: Partial<Record<Fix, string>> = { unsure: "UNSURE", lost: "LOST" };
 
 export const NAME_TAG: LabelStyle<NameTag> = {
   width: 256,
   height: 88,
   cells: 128,
   screenHeight: 0.072,
-  key: ({ name, standing }) => `${standing} ${name}`,
-  paint(pen, { name, standing }) {
+  key: ({ name, standing, fix, bars }) => `${standing} ${fix} ${bars} ${name}`,
+  paint(pen, { name, standing, fix, bars }) {
     const colour = STANDING_COLOURS[standing];
     pen.font = font(30);
-    const text = shortened(pen, name, 190);
-    const width = pen.measureText(text).width + 58;
+    const text = shortened(pen, name, 160);
+    const width = pen.measureText(text).width + (fix ? 92 : 58);
     const left = 128 - width / 2;
     plate(pen, PLATE, [left, 32, width, 46], 23);
     triangle(pen, [119, 78, 137, 78, 128, 86]);
     plate(pen, colour, [left + 16, 48, 14, 14], 7);
     pen.fillStyle = standing === "stale" ? MUTED_INK : INK;
     pen.fillText(text, left + 39, 56);
+    for (let bar = 0; fix && bar < CONFIDENCE_BARS; bar++) {
+      const [x, height] = [left + width - 44 + bar * 7, 9 + bar * 5];
+      plate(pen, bar < bars ? FIX_COLOURS[fix] : "#ffffff30", [x, 67 - height, 5, height], 1);
+    }
 
-    const warning = WARNINGS[standing];
+    const warning = [WARNINGS[standing], fix && FIX_WARNINGS[fix]].filter(Boolean).join(" · ");
     if (!warning) return;
-    plate(pen, colour, [58, 3, 140, 27], 8);
+    const room = warning.length > 9 ? 220 : 140;
+    plate(
+      pen,
+      WARNINGS[standing] || !fix ? colour : FIX_COLOURS[fix],
+      [128 - room / 2, 3, room, 27],
+      8,
+    );
     pen.font = font(20, 700);
     pen.fillStyle = "#10141c";
     pen.textAlign = "center";
-    pen.fillText(warning, 128, 18, 128);
+    pen.fillText(warning, 128, 18, room - 12);
   },
 };
 
@@ -70,6 +88,24 @@ export const PLACE_TAG: LabelStyle<string> = {
     pen.textAlign = "center";
     pen.fillStyle = INK;
     pen.fillText(text, 128, 23);
+  },
+};
+
+export const ROOM_TAG: LabelStyle<string> = {
+  width: 256,
+  height: 44,
+  cells: 96,
+  screenHeight: 0.044,
+  key: String,
+  paint(pen, name) {
+    pen.font = font(21, 700);
+    pen.letterSpacing = "1.5px";
+    const text = shortened(pen, name.toUpperCase(), 226);
+    const width = pen.measureText(text).width + 22;
+    plate(pen, "rgba(250, 249, 245, 0.88)", [128 - width / 2, 5, width, 34], 4);
+    pen.textAlign = "center";
+    pen.fillStyle = "#27313f";
+    pen.fillText(text, 129, 23);
   },
 };
 

@@ -26,6 +26,7 @@ export class Hud {
     for (const name of VIEW_NAMES) onClick(byId(`view-${name}`), () => director.show(name));
     onClick(byId("rays"), () => operator.toggleRays());
     onClick(byId("vr"), () => headset.enter());
+    onClick(byId("save-map"), () => operator.saving.start());
     onClick(byId("reset"), () => operator.resetStop());
     onClick(byId("cancel-goal"), () => operator.cancelGoal());
     onPress(byId("stop"), () => operator.stop());
@@ -42,6 +43,8 @@ export class Hud {
       setAttribute(byId(`view-${name}`), "aria-pressed", name === director.current);
     }
     setAttribute(byId("rays"), "aria-pressed", operator.showsRays);
+    setShown(byId("save-map"), !!this.lab.world?.live);
+    setShown(byId("legend-unexplored"), !!this.lab.world?.live);
     byId("vr").classList.toggle("primary", this.headset.available);
     setShown(byId("drive-stick"), touch && operator.inControl && !operator.aim.active);
     setShown(byId("walk-stick"), touch && director.current === "walk");

@@ -15,7 +15,7 @@ export class PlaceList {
 
   update(): void {
     const { lab, operator } = this;
-    setShown(this.panel, operator.aim.active && lab.namedPlaces.length > 0);
+    setShown(this.panel, operator.aim.isFor("goal") && lab.namedPlaces.length > 0);
     if (lab.world === this.listed) return;
     this.listed = lab.world;
     const places = lab.namedPlaces.sort((a, b) =>
@@ -25,7 +25,7 @@ export class PlaceList {
       const button = document.createElement("button");
       button.type = "button";
       button.textContent = place.name;
-      onClick(button, () => operator.aim.active && operator.goTo(place));
+      onClick(button, () => operator.aim.active && operator.choose(place));
       button.addEventListener("pointerenter", () => operator.aim.preview(place));
       button.addEventListener("pointerleave", () => operator.aim.preview(undefined));
       return button;

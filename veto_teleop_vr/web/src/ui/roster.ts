@@ -1,4 +1,5 @@
 import { describeRoute } from "../control/briefing";
+import { confidenceOf, FIX_COLOURS, fixOf } from "../control/fix";
 import type { Operator } from "../control/operator";
 import { describeStanding, percent, STANDING_COLOURS, standingOf } from "../control/standing";
 import type { Lab } from "../lab/lab";
@@ -42,6 +43,7 @@ export class RosterList {
     onClick(part(row, ".pick"), () => this.operator.select(name));
     onClick(part(row, ".control"), () => this.operator.toggleControl());
     onClick(part(row, ".go-to"), () => this.operator.toggleAiming());
+    onClick(part(row, ".set-pose"), () => this.operator.toggleAiming("pose"));
     onClick(part(row, ".novice"), () => this.operator.toggleNovice());
     this.rows.set(name, row);
     this.list.append(row);
@@ -58,6 +60,10 @@ export class RosterList {
     row.style.setProperty("--standing", STANDING_COLOURS[standing]);
     setText(part(row, ".model"), modelTitle(robot.info));
     setText(part(row, ".status"), describeStanding(robot, lab));
+    const fix = state && fixOf(state);
+    setAttribute(row, "data-fix", fix ?? "");
+    row.style.setProperty("--fix", fix ? FIX_COLOURS[fix] : "");
+    setText(part(row, ".fix"), fix === "lost" ? "LOST" : state ? percent(confidenceOf(state)) : "");
     // The selected robot's goal has a banner of its own.
     const route = !selected && lab.routeOf(robot);
     const news = route ? [describeRoute(route, lab), route.detail].filter(Boolean) : [];
@@ -66,13 +72,15 @@ export class RosterList {
     if (!selected) return;
 
     fillGauge(part(row, ".battery"), state?.battery);
-    fillGauge(part(row, ".confidence"), state && (state.localized ? state.confidence : 0));
+    fillGauge(part(row, ".confidence"), state && confidenceOf(state));
     setText(part(row, ".speed b"), state ? `${Math.abs(state.linear).toFixed(1)} m/s` : "–");
     const control = part(row, ".control");
     setText(control, operator.inControl ? "Release" : "Take control");
     control.classList.toggle("primary", !!state && !robot.info.driverId);
     setShown(part(row, ".go-to"), operator.inControl);
-    setAttribute(part(row, ".go-to"), "aria-pressed", operator.aim.active);
+    setAttribute(part(row, ".go-to"), "aria-pressed", operator.aim.isFor("goal"));
+    setShown(part(row, ".set-pose"), operator.inControl);
+    setAttribute(part(row, ".set-pose"), "aria-pressed", operator.aim.isFor("pose"));
     setAttribute(part(row, ".novice"), "aria-pressed", operator.pilot.novice);
   }
 }

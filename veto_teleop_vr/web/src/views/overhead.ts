@@ -15,20 +15,16 @@ export class OverheadView implements View {
   private robot: TrackedRobot | undefined;
   private tracking = false;
   private panned = false;
+  private zoomed = false;
   private distance = 30;
   private farthest = 100;
   /** Metres of floor in the screen's height. */
   private span = 1;
 
   enter(camera: PerspectiveCamera, { bounds, robot }: Surroundings): void {
-    const [left = -5, bottom = -5, right = 5, top = 5] = bounds;
-    const needed = Math.max(top - bottom, (right - left) / camera.aspect);
-    this.centre.set((left + right) / 2, (bottom + top) / 2, 0);
-    this.distance = Math.max(NEAREST_M, (needed * 1.3) / spanAtOneMetre(camera) + 3);
-    this.farthest = this.distance * 2;
     this.robot = robot;
-    this.tracking = false;
-    this.panned = false;
+    this.tracking = this.panned = this.zoomed = false;
+    this.fit(camera, bounds, 1);
   }
 
   drag(dx: number, dy: number): void {
@@ -41,12 +37,14 @@ export class OverheadView implements View {
   zoom(factor: number): void {
     // Until the person picks a spot, closing in means closing in on the robot.
     this.tracking ||= factor < 1 && !this.panned;
+    this.zoomed = true;
     this.distance = clamp(this.distance * factor, NEAREST_M, this.farthest);
   }
 
   update(camera: PerspectiveCamera, { robot, bounds, walk }: Surroundings, seconds: number): void {
     const { centre } = this;
     if (walk.x || walk.y) this.drag(-walk.x * seconds, walk.y * seconds);
+    this.fit(camera, bounds, easing(seconds, 0.5));
     const pose = robot?.pose;
     if (pose) {
       const offCentre = Math.hypot(pose.x - centre.x, pose.y - centre.y) > this.span * 0.4;
@@ -62,6 +60,18 @@ export class OverheadView implements View {
     // A tight depth range keeps the marks on the floor from flickering.
     camera.near = this.distance * 0.3;
     camera.far = this.distance * 3;
+  }
+
+  /** Keeps all of a growing map in view, until the person chooses otherwise. */
+  private fit(camera: PerspectiveCamera, bounds: number[], share: number): void {
+    const [left = -5, bottom = -5, right = 5, top = 5] = bounds;
+    const needed = Math.max(top - bottom, (right - left) / camera.aspect);
+    const distance = Math.max(NEAREST_M, (needed * 1.3) / spanAtOneMetre(camera) + 3);
+    this.farthest = distance * 2;
+    if (this.panned || this.zoomed) return;
+    this.distance += (distance - this.distance) * share;
+    if (!this.tracking)
+      this.centre.lerp({ x: (left + right) / 2, y: (bottom + top) / 2, z: 0 }, share);
   }
 }
 

@@ -59,7 +59,7 @@ export class Headset {
       ),
       new PolledButton(
         () => right.isDown("stick"),
-        () => operator.toggleRays(),
+        () => this.onRightStickClick(),
       ),
       new PolledButton(
         () => left.isDown("stick"),
@@ -154,6 +154,13 @@ export class Headset {
       span: LABEL_SPAN,
       fromAbove: false,
     };
+  }
+
+  /** While a ray is out, this changes what it is for. */
+  private onRightStickClick(): void {
+    const { operator } = this;
+    if (!operator.aim.active) operator.toggleRays();
+    else operator.startAiming(operator.aim.purpose === "goal" ? "pose" : "goal");
   }
 
   private async detect(): Promise<void> {

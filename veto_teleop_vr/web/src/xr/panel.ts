@@ -1,6 +1,7 @@
 import { Vector3 } from "three";
 import type { Alert } from "../control/alert";
 import type { Briefing } from "../control/briefing";
+import { confidenceOf } from "../control/fix";
 import type { Operator } from "../control/operator";
 import { describeStanding, percent, STANDING_COLOURS, standingOf } from "../control/standing";
 import type { Lab } from "../lab/lab";
@@ -10,7 +11,7 @@ import { font, INK, MUTED_INK, type Pen, PLATE, plate, shortened } from "../scen
 import { Card, writePhrase } from "./card";
 import type { Rig } from "./rig";
 
-const [WIDTH, HEIGHT] = [1024, 640];
+const [WIDTH, HEIGHT] = [1024, 840];
 const METRES_WIDE = 1.1;
 const STATUS_HEIGHT = 164;
 const ROW_GAP = 10;
@@ -58,8 +59,8 @@ export class StatusPanel extends Card {
     if (this.sincePainted < REPAINT_GAP_S) return;
     const state = robot?.state;
     const title = robot ? `${robot.name} · ${describeStanding(robot, lab)}` : "VETO";
-    const { step, alert, hazard, journey, slowing } = briefing;
-    const figures = `${pilot.novice ? "Novice   " : ""}Battery ${percent(state?.battery)}   Position ${percent(state?.confidence)}`;
+    const { step, alert, fix, hazard, journey, slowing } = briefing;
+    const figures = `${pilot.novice ? "Novice   " : ""}Battery ${percent(state?.battery)}   Position ${percent(state && confidenceOf(state))}`;
     const content = JSON.stringify([title, figures, briefing]);
     if (content === this.painted) return;
     this.painted = content;
@@ -81,7 +82,7 @@ export class StatusPanel extends Card {
       pen.fillText(shortened(pen, title, TEXT_WIDTH - figuresWidth - 56), MARGIN + 36, 48);
       writePhrase(pen, step, [MARGIN, 114], 40, TEXT_WIDTH);
       let top = STATUS_HEIGHT;
-      for (const row of [alert, hazard, journey, slowing]) {
+      for (const row of [alert, fix, hazard, journey, slowing]) {
         if (row) top = paintAlert(pen, row, top + ROW_GAP);
       }
     });

@@ -1,12 +1,14 @@
 import { CylinderGeometry, type Matrix4, Mesh, MeshBasicMaterial, Ray, Vector3 } from "three";
+import { fixOf } from "../control/fix";
 import type { Operator } from "../control/operator";
 import type { Place } from "../protocol";
-import { type Ground, goalAlong } from "../scene/floor";
+import { floorPoint, type Ground, goalAlong } from "../scene/floor";
 import type { Controller } from "./controller";
 
 const ON_TARGET = 0x52c7ff;
 const OFF_TARGET = 0xf2f6fb;
 const IDLE_LENGTH_M = 1.5;
+const LEAST_HEADING_SWEEP_M = 0.3;
 
 const ray = new Ray();
 const at = new Vector3();
@@ -54,6 +56,8 @@ export class Wand extends Mesh<CylinderGeometry, MeshBasicMaterial> {
     ray.origin.setScalar(0);
     ray.direction.set(0, 0, -1);
     ray.applyMatrix4(hand);
+    if (this.click?.goal && this.operator.aim.isFor("pose"))
+      this.click.goal = turned(this.click.goal);
     const goal = this.click ? this.click.goal : goalAlong(ray, ground);
     this.operator.aim.preview(goal);
     this.material.color.set(goal ? ON_TARGET : OFF_TARGET);
@@ -73,9 +77,18 @@ export class Wand extends Mesh<CylinderGeometry, MeshBasicMaterial> {
     this.click = undefined;
     if (!click) return;
     if (!this.aiming) {
-      operator.startAiming();
+      const state = operator.selected?.state;
+      operator.startAiming(state && fixOf(state) === "lost" ? "pose" : "goal");
       this.aiming = operator.aim.active;
-    } else if (click.goal) operator.goTo(click.goal, this.controller);
+    } else if (click.goal) operator.choose(click.goal, this.controller);
     else operator.aim.active = false;
   }
+}
+
+/** Facing where the ray now meets the floor, once that is clear of a shaking hand. */
+function turned(place: Place): Place {
+  const towards = floorPoint(ray)?.sub({ x: place.x, y: place.y, z: 0 });
+  if (towards && towards.length() < LEAST_HEADING_SWEEP_M) return place;
+  const { x, y } = towards ?? ray.direction;
+  return { ...place, yaw: Math.atan2(y, x) };
 }

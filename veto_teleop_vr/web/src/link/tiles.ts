@@ -1,0 +1,70 @@
+import { decode, encode } from "@msgpack/msgpack";
+import {
+  type ClientMessage,
+  packMessage,
+  type TileBatch,
+  unpackTileBatch,
+  VERSION,
+} from "../protocol";
+import { socketUrl } from "./connection";
+
+export interface TileReader {
+  /** Where tiles are wanted first. */
+  readonly focus: { x: number; y: number };
+  /** The next batch is asked for only once this has settled, so none ever queues. */
+  accept(batch: TileBatch): Promise<void>;
+  onProblem(text: string): void;
+}
+
+const RETRY_MS = 1500;
+
+/** The socket for a live level's tiles, apart from the one for poses and commands. */
+export class TileLink {
+  bytes = 0;
+  private socket: WebSocket | undefined;
+  private retry: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(
+    private readonly key: string,
+    private readonly reader: TileReader,
+  ) {}
+
+  open(): void {
+    if (this.socket) return;
+    const socket = new WebSocket(socketUrl("tiles"));
+    const send = (message: ClientMessage) => socket.send(encode(packMessage(message)));
+    const want = () => {
+      const { x, y } = this.reader.focus;
+      if (socket.readyState === WebSocket.OPEN) send({ type: "WantTiles", x, y });
+    };
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => {
+      send({ type: "Hello", version: VERSION, key: this.key, name: "" });
+      want();
+    };
+    socket.onmessage = async ({ data }: MessageEvent<ArrayBuffer>) => {
+      this.bytes += data.byteLength;
+      try {
+        await this.reader.accept(unpackTileBatch(decode(data) as unknown[]));
+        want();
+      } catch (error) {
+        this.reader.onProblem(error instanceof Error ? error.message : String(error));
+        socket.close();
+      }
+    };
+    socket.onclose = ({ reason }) => {
+      if (reason) this.reader.onProblem(reason);
+      this.close();
+      this.retry = setTimeout(() => this.open(), RETRY_MS);
+    };
+    this.socket = socket;
+  }
+
+  close(): void {
+    clearTimeout(this.retry);
+    if (!this.socket) return;
+    this.socket.onopen = this.socket.onmessage = this.socket.onclose = null;
+    this.socket.close();
+    this.socket = undefined;
+  }
+}

@@ -1,0 +1,48 @@
+import { Group, Vector3 } from "three";
+import { clamp } from "../maths";
+import type { Place } from "../protocol";
+import { Labels } from "./labels";
+import { ROOM_TAG } from "./tags";
+import type { Viewpoint } from "./viewpoint";
+
+/** Low enough to be read through a doorway, and above the robots' names. */
+const HEIGHT_M = 1.85;
+const RANGE_M = 14;
+/** From above, a name is left out where it would overlap one nearer the middle of the view. */
+const ROOM_ON_SCREEN = { width: 0.13, height: 0.035 };
+const at = new Vector3();
+
+/** The name of each room, hanging in its middle. */
+export class RoomNames extends Group {
+  private readonly names = new Labels(ROOM_TAG);
+
+  constructor() {
+    super();
+    this.add(this.names.object);
+  }
+
+  get drawn(): number {
+    return this.names.object.size;
+  }
+
+  update(rooms: Place[], viewpoint: Viewpoint): void {
+    const { position, fromAbove, span } = viewpoint;
+    this.names.begin(viewpoint);
+    const focusY = position.y + (fromAbove ? position.z / 3 : 0);
+    const nearestFirst = rooms
+      .map((room) => ({ room, distance: Math.hypot(room.x - position.x, room.y - focusY) }))
+      .sort((a, b) => a.distance - b.distance)
+      .slice(0, ROOM_TAG.cells);
+    const shown: Place[] = [];
+    const overlap = (a: Place, b: Place) =>
+      Math.abs(a.x - b.x) < ROOM_ON_SCREEN.width * span * position.z &&
+      Math.abs(a.y - b.y) < ROOM_ON_SCREEN.height * span * position.z;
+    for (const { room, distance } of nearestFirst) {
+      const opacity = fromAbove ? 1 : clamp(Math.min(RANGE_M - distance, distance - 1.5), 0, 1);
+      if (opacity === 0 || (fromAbove && shown.some((other) => overlap(room, other)))) continue;
+      shown.push(room);
+      at.set(room.x, room.y, fromAbove ? 1 : HEIGHT_M);
+      this.names.put(room.name, at, viewpoint, opacity);
+    }
+  }
+}
