@@ -14,6 +14,7 @@ setup(
         "console_scripts": [
             "map_server = veto_mapping.nodes.map_server:main",
             "localizer = veto_mapping.nodes.localizer:main",
+            "mapper = veto_mapping.nodes.mapper:main",
             "planner = veto_mapping.nodes.planner:main",
         ],
     },

@@ -9,6 +9,8 @@ from veto_robit.model import RobotModel
 from veto_robit.safety.settings import SafetySettings
 
 DEMO_LAB = Path(__file__).parent / "worlds" / "demo.yaml"
+DEMO_MAP = DEMO_LAB.with_name("office.map")
+LIVE = "live"
 SIMULATED_PORT = "sim"
 
 
@@ -22,6 +24,8 @@ class LabRobot:
     options: Mapping[str, str]
     start: Pose
     safety: SafetySettings
+    is_placed: bool = True
+    """Otherwise it must find its own place in the map, and only the simulator is told `start`."""
 
     @property
     def simulated(self) -> bool:
@@ -29,9 +33,18 @@ class LabRobot:
 
 
 @dataclass(frozen=True)
+class LiveMapping:
+    extend: Path | None = None
+    save: Path | None = None
+    is_external: bool = False
+    """Something else publishes /map, such as slam_toolbox."""
+
+
+@dataclass(frozen=True)
 class Lab:
     file: Path
     map: Path
+    """With `live`, this is only the building that simulated robots drive in."""
     robots: tuple[LabRobot, ...]
     host: str
     port: int
@@ -40,6 +53,11 @@ class Lab:
     proximity: Mapping[str, float]
     seed: int
     warnings: tuple[str, ...]
+    live: LiveMapping | None = None
+
+    @property
+    def map_name(self) -> str:
+        return "a live map" if self.live else self.map.name
 
 
 def is_simulated(driver: str, options: Mapping[str, str]) -> bool:

@@ -1,7 +1,6 @@
 """Reads a lab file, and finds everything wrong with it before anything starts."""
 
 import contextlib
-import math
 import re
 from collections.abc import Iterator
 from dataclasses import fields, replace
@@ -9,13 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from veto_bringup.lab import Lab, LabRobot, is_simulated
+from veto_bringup.lab_starts import found_new_map, place_in_map, read_start
+from veto_bringup.lab_world import WORLD_KEYS, existing_file, read_world
 from veto_common.config import Section, Value, load_yaml
 from veto_common.errors import InputError, VetoError
-from veto_common.geometry import Pose, wrap_angle
-from veto_mapping.maps.annotations import ANNOTATION_KEYS, annotate
-from veto_mapping.maps.building import BuildingMap
+from veto_mapping.maps.annotations import annotate
 from veto_mapping.maps.load import load_map
-from veto_mapping.maps.placement import is_clear, start_poses
 from veto_robit.driver import DriverSetup, driver_class, driver_names
 from veto_robit.model import MODEL_SUFFIXES, load_model
 from veto_robit.ros_driver.wiring import read_wiring
@@ -29,14 +27,14 @@ ROBOT_KEYS = ("model", "driver", "start", "safety")
 PROXIMITY_RANGES = {"threshold": (0.1, 20.0), "spacing": (0.02, 2.0)}
 ROBOT_NAME = re.compile(r"(?!.*__)[A-Za-z]\w{0,31}", re.ASCII)
 RESERVED_NAMES = {"veto", "map"}
-UNPLACED = Pose(math.nan, math.nan, math.nan)
 
 
-def load_lab(path: Path, map_path: Path | None = None) -> Lab:
-    """Read and check a lab file. `map_path` replaces the map that the file names."""
+def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> Lab:
+    """Read and check a lab file. `map_path` replaces the map that the file names. With `live`,
+    the lab maps as it goes, and that map is only the building of its simulated robots."""
     top = load_yaml(path, "the lab file").section(LAB_KEYS)
     top.check_version(FORMAT_VERSION)
-    world = top["world"].section(("map", "seed", *ANNOTATION_KEYS))
+    world = top["world"].section(WORLD_KEYS)
     viewer = top.section("viewer", ("host", "port"))
     if "host" in viewer:
         with _blame(viewer["host"]):
@@ -49,12 +47,15 @@ def load_lab(path: Path, map_path: Path | None = None) -> Lab:
     robots = [_robot(entry, safety) for entry in entries]
     _check_ports_differ(robots, entries)
     _check_topics_differ(robots, entries)
-    map_path = map_path or _map_path(world["map"])
+    map_path, mapping = read_world(world, map_path, live)
     building = annotate(load_map(map_path), world)
+    placed = place_in_map(robots, entries, building, map_path, mapping is not None)
+    if mapping and not mapping.extend:
+        placed = found_new_map(placed)
     return Lab(
         file=path.absolute(),
         map=map_path.absolute(),
-        robots=_place(robots, entries, building, map_path),
+        robots=placed,
         host=viewer.text("host", address.DEFAULT_HOST),
         port=viewer.integer("port", address.DEFAULT_PORT, 0, 65535),
         discovery=discovery or "localhost",
@@ -65,6 +66,7 @@ def load_lab(path: Path, map_path: Path | None = None) -> Lab:
         },
         seed=world.integer("seed", 0, 0, 2**31),
         warnings=tuple(map(str, building.warnings)),
+        live=mapping,
     )
 
 
@@ -77,22 +79,6 @@ def _blame(value: Value) -> Iterator[None]:
         raise
     except VetoError as error:
         raise value.error(str(error)) from None
-
-
-def _existing_file(value: Value) -> Path:
-    path = value.path()
-    with contextlib.suppress(OSError, ValueError):
-        if path.is_file():
-            return path.absolute()
-    raise value.error(f"{value.name} names {path}, and there is no such file.")
-
-
-def _map_path(value: Value) -> Path:
-    if value.text().lower() == "live":
-        raise value.error(
-            "this VETO cannot map as it goes; name an ARIA .map or a Nav2 .yaml file."
-        )
-    return _existing_file(value)
 
 
 def _robot_entries(robots: Value) -> list[Value]:
@@ -131,11 +117,11 @@ def _robot(entry: Value, safety: SafetySettings) -> LabRobot:
     section = entry.section((*ROBOT_KEYS, *kind.OPTIONS))
     source = section["model"].text()
     if source.lower().endswith(MODEL_SUFFIXES):
-        source = str(_existing_file(section["model"]))
+        source = str(existing_file(section["model"]))
     with _blame(section["model"]):
         model = load_model(source)
     options = {
-        key: str(_existing_file(section[key])) if key in kind.FILE_OPTIONS else section[key].text()
+        key: str(existing_file(section[key])) if key in kind.FILE_OPTIONS else section[key].text()
         for key in kind.OPTIONS
         if key in section
     }
@@ -143,20 +129,13 @@ def _robot(entry: Value, safety: SafetySettings) -> LabRobot:
     stand_in = {"port": "127.0.0.1:8101"} if is_simulated(driver, options) else {}
     with _blame(entry):
         kind(DriverSetup(entry.name, model, options | stand_in))
-    start = UNPLACED
-    if "start" in section:
-        x, y, yaw = section["start"].numbers("x", "y", "yaw")
-        if abs(yaw) > math.tau + 0.01:
-            raise section["start"].error(
-                f"yaw is in radians; for {yaw:g} degrees write {math.radians(yaw):.3f}."
-            )
-        start = Pose(x, y, wrap_angle(yaw))
+    start, is_placed = read_start(section)
     safety = _safety(section, safety)
     if not safety.braking and not stand_in:
         raise entry.error(
             f"braking can be switched off only for simulated robots, not {entry.name}."
         )
-    return LabRobot(entry.name, model, source, driver, options, start, safety)
+    return LabRobot(entry.name, model, source, driver, options, start, safety, is_placed)
 
 
 def _check_ports_differ(robots: list[LabRobot], entries: list[Value]) -> None:
@@ -184,38 +163,3 @@ def _check_topics_differ(robots: list[LabRobot], entries: list[Value]) -> None:
                     f"{robot.name}'s {taken[0]} is also VETO's topic for {other.name}; "
                     f"rename {other.name}."
                 )
-
-
-def _place(
-    robots: list[LabRobot], entries: list[Value], building: BuildingMap, map_path: Path
-) -> tuple[LabRobot, ...]:
-    placed: list[LabRobot] = []
-    for robot, entry in zip(robots, entries, strict=True):
-        if robot.start is UNPLACED:
-            continue
-        if robot.simulated:
-            _check_start(robot, placed, entry.section(None)["start"], building)
-        placed.append(robot)
-    waiting = [robot for robot in robots if robot.start is UNPLACED]
-    if not waiting:
-        return tuple(robots)
-    radius = max(robot.model.footprint.radius for robot in waiting)
-    try:
-        poses = iter(start_poses(building, len(waiting), radius, [robot.start for robot in placed]))
-    except VetoError as error:
-        raise InputError(map_path, str(error)) from None
-    return tuple(replace(r, start=next(poses)) if r.start is UNPLACED else r for r in robots)
-
-
-def _check_start(
-    robot: LabRobot, others: list[LabRobot], start: Value, building: BuildingMap
-) -> None:
-    radius = robot.model.footprint.width / 2
-    if not is_clear(building, robot.start, radius):
-        raise start.error(
-            f"{robot.name} would start in a wall, in a keep-out zone or off the map; "
-            "move it, or leave out `start` to have it placed."
-        )
-    for other in others:
-        if other.start.distance_to(robot.start) < radius + other.model.footprint.width / 2:
-            raise start.error(f"{robot.name} would start on top of {other.name}.")

@@ -27,6 +27,9 @@ def describe(lab: Path | None, open_browser: bool) -> Any:
                 "lab", default_value=lab and str(lab), description="The lab file"
             ),
             DeclareLaunchArgument("map", default_value="", description="Replaces the lab's map"),
+            DeclareLaunchArgument(
+                "live", default_value="false", choices=BOOLEAN, description="Map while driving"
+            ),
             DeclareLaunchArgument("port", default_value="", description="Replaces the lab's port"),
             DeclareLaunchArgument(
                 "open",
@@ -46,7 +49,8 @@ def _start(context: Any) -> list[Any]:
     def argument(name: str) -> str:
         return str(LaunchConfiguration(name).perform(context))
 
-    lab = load_lab(Path(argument("lab")), Path(argument("map")) if argument("map") else None)
+    map_path = Path(argument("map")) if argument("map") else None
+    lab = load_lab(Path(argument("lab")), map_path, argument("live") == "true")
     if port := argument("port"):
         if not port.isdigit() or int(port) > 65535:
             raise VetoError(f"port must be a number from 0 to 65535, not '{port}'.")

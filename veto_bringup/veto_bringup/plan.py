@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from veto_bringup.lab import Lab, LabRobot
+from veto_bringup.lab import LIVE, Lab, LabRobot
 from veto_common.errors import VetoError
 from veto_common.files import write_atomic
 from veto_teleop_vr import address
@@ -86,11 +86,9 @@ def _processes(lab: Lab, port: int, folder: Path, open_browser: bool) -> tuple[P
     viewer = {"host": lab.host, "port": port, "key_file": str(folder / "key")}
     announce = (str(folder / "url"), *(r.name for r in lab.robots), *["--open"] * open_browser)
     return (
-        Process(
-            "veto_mapping", "map_server", parameters={"map": str(lab.map), "lab": str(lab.file)}
-        ),
+        _map_server(lab),
         *[Process("veto_sim", "simulator", parameters=simulator)] * bool(simulated),
-        Process("veto_mapping", "localizer"),
+        _pose_source(lab, folder),
         Process("veto_mapping", "planner"),
         *(_robit(robot, firmware.get(robot.name), folder) for robot in lab.robots),
         Process("veto_server", "relay", parameters=relay),
@@ -99,13 +97,35 @@ def _processes(lab: Lab, port: int, folder: Path, open_browser: bool) -> tuple[P
     )
 
 
+def _map_server(lab: Lab) -> Process:
+    parameters = {"map": LIVE if lab.live else str(lab.map), "lab": str(lab.file)}
+    if lab.live and lab.live.extend:
+        parameters["places_from"] = str(lab.live.extend)
+    return Process("veto_mapping", "map_server", parameters=parameters)
+
+
+def _pose_source(lab: Lab, folder: Path) -> Process:
+    unplaced = [robot.name for robot in lab.robots if not robot.is_placed]
+    # A parameter file cannot give an empty list a type.
+    parameters: dict[str, object] = {"unplaced": unplaced} if unplaced else {}
+    if not lab.live or lab.live.is_external:
+        return Process("veto_mapping", "localizer", parameters=parameters)
+    parameters |= {
+        "extend": str(lab.live.extend or ""),
+        "save": str(lab.live.save or ""),
+        "lab": str(lab.file),
+        "state_file": str(folder / "map.yaml"),
+    }
+    return Process("veto_mapping", "mapper", parameters=parameters)
+
+
 def _robit(robot: LabRobot, firmware_port: int | None, folder: Path) -> Process:
     parameters = {
         **robot.options,
         **({"port": f"{LOOPBACK}:{firmware_port}"} if firmware_port else {}),
         "model": robot.model_source,
         "driver": robot.driver,
-        "start": [float(value) for value in robot.start],
+        "start": [float(value) * robot.is_placed for value in robot.start],
         "stop_file": str(folder / f"{robot.name}.stop"),
         "await_zones": True,
         "safety": asdict(robot.safety),

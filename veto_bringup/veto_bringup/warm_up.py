@@ -4,12 +4,14 @@ import importlib
 from importlib.metadata import entry_points
 
 from veto_mapping import warm_up as mapping
+from veto_mapping.localization import warm_up as localization
+from veto_mapping.slam import warm_up as slam
 from veto_sim import warm_up as sim
 
 
 def warm_up() -> None:
-    sim.warm_up()
-    mapping.warm_up()
+    for kernels in (sim, mapping, localization, slam):
+        kernels.warm_up()
     for script in entry_points(group="console_scripts"):
         if script.module.startswith("veto_"):
             script.load()

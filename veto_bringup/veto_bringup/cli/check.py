@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from veto_bringup.cli.result import Result
+from veto_bringup.lab import LIVE
 from veto_bringup.lab_file import load_lab
 
 
@@ -16,18 +17,21 @@ def run(args: argparse.Namespace) -> Result:
     lab = load_lab(args.lab)
     for warning in lab.warnings:
         print(f"veto: warning: {warning}", file=sys.stderr)
-    lines = [f"{args.lab} is fine: {lab.map.name}, with the viewer on {lab.host} port {lab.port}."]
+    lines = [f"{args.lab} is fine: {lab.map_name}, with the viewer on {lab.host} port {lab.port}."]
     robots = {}
     for robot in lab.robots:
         x, y, yaw = (round(float(value), 3) for value in robot.start)
         how = "simulated" if robot.simulated else f"{robot.driver} driver"
-        lines.append(f"  {robot.name}: {robot.model.id}, {how}, starting at [{x}, {y}, {yaw}]")
+        where = f"starting at [{x}, {y}, {yaw}]" if robot.is_placed else "finding its own place"
+        lines.append(f"  {robot.name}: {robot.model.id}, {how}, {where}")
         robots[robot.name] = {
             "model": robot.model.id,
             "driver": robot.driver,
             "simulated": robot.simulated,
             "start": {"x": x, "y": y, "yaw": yaw},
+            "placed": robot.is_placed,
         }
     viewer = {"host": lab.host, "port": lab.port}
-    report = {"map": str(lab.map), "robots": robots, "viewer": viewer, "warnings": lab.warnings}
+    source = LIVE if lab.live else str(lab.map)
+    report = {"map": source, "robots": robots, "viewer": viewer, "warnings": lab.warnings}
     return Result("\n".join(lines), report)

@@ -34,5 +34,5 @@ def run_lab(lab: Lab, port: int | None, open_browser: bool) -> Result:
         for warning in lab.warnings:
             print(f"veto: warning: {warning}", file=sys.stderr)
         names = ", ".join(robot.name for robot in lab.robots)
-        print(f"veto: starting {names} in {lab.map.name}; Ctrl-C ends the lab.", file=sys.stderr)
+        print(f"veto: starting {names} in {lab.map_name}; Ctrl-C ends the lab.", file=sys.stderr)
         return Result("", status=supervise(plan))

@@ -142,3 +142,8 @@ class BuildingMap:
     warnings: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     """What it was read from."""
+
+
+def blank_building(name: str = "Live map") -> BuildingMap:
+    """One of which nothing is known yet."""
+    return BuildingMap(name, Grid(np.full((1, 1), UNKNOWN, np.int8), 1.0, Pose()))

@@ -87,11 +87,12 @@ class Pyramid:
         reach_rad = min(reach_rad, math.pi)
         steps = math.ceil(reach_rad / min(1 / lever, MAX_TURN_STEP))
         turns = centre.yaw + np.linspace(-reach_rad, reach_rad, 2 * steps + 1) * bool(steps)
+        turned = np.exp(1j * turns)[:, None] * (cells[:, 0] + 1j * cells[:, 1])
         total = FULL * len(hits)
         found = _branch_and_bound(
             self._bounds,
             self._allowed,
-            np.ascontiguousarray(cells, dtype=np.float64),
+            np.rint(turned.view(np.float64)).astype(np.int32).reshape(len(turns), -1, 2),
             turns,
             np.array([*low, *high], dtype=np.int64),
             np.array([min_score * total, margin * total, ALIKE_M / self._resolution]),
@@ -137,22 +138,16 @@ def _likelihood(occupied: Mask) -> NDArray[np.uint8]:
 def _branch_and_bound(
     bounds: Layers,
     allowed: Layers,
-    hits: Floats,
+    offsets: Cells,
     turns: Floats,
     window: NDArray[np.int64],
     limits: Floats,
     count: int,
     budget: int,
 ) -> Floats:
-    """Rows of score, column, row and heading."""
+    """Rows of score, column, row and heading. `offsets` are the hits' cells at each heading."""
     floor, margin, alike = limits[0], limits[1], limits[2]
-    offsets = np.empty((len(turns), len(hits), 2), np.int32)
-    for turn in range(len(turns)):
-        cos, sin = math.cos(turns[turn]), math.sin(turns[turn])
-        for i in range(len(hits)):
-            offsets[turn, i, 0] = math.floor(0.5 + cos * hits[i, 0] - sin * hits[i, 1])
-            offsets[turn, i, 1] = math.floor(0.5 + sin * hits[i, 0] + cos * hits[i, 1])
-    top = len(bounds) - 1
+    top, hits = len(bounds) - 1, offsets.shape[1]
     columns, rows = ((window[2] - window[0]) >> top) + 1, ((window[3] - window[1]) >> top) + 1
     # Roots wait in one list for each score, which sorts them for nothing.
     first = np.full(FULL + 1, -1, np.int32)
@@ -162,16 +157,16 @@ def _branch_and_bound(
         x, y = window[0] + (block % columns << top), window[1] + (block // columns << top)
         score = _bound(bounds, allowed, top, offsets[turn], x, y)
         if score > floor:
-            following[root], first[score // len(hits)] = first[score // len(hits)], root
+            following[root], first[score // hits] = first[score // hits], root
 
     found, kept = np.empty((count, 4)), 0
     stack = np.empty((4 * top + 4, 4), np.int64)  # score, level, column, row
     for rank in range(FULL, -1, -1):
         root = first[rank]
-        while root >= 0 and (rank + 1) * len(hits) > floor and budget > 0:
+        while root >= 0 and (rank + 1) * hits > floor and budget > 0:
             block, turn = divmod(root, len(turns))
             root = following[root]
-            stack[0, 0], stack[0, 1], size = (rank + 1) * len(hits), top, 1
+            stack[0, 0], stack[0, 1], size = (rank + 1) * hits, top, 1
             stack[0, 2] = window[0] + (block % columns << top)
             stack[0, 3] = window[1] + (block // columns << top)
             while size:
@@ -186,7 +181,7 @@ def _branch_and_bound(
                         floor = max(floor, found[_worst(found, kept), 0])
                     continue
                 level, start = level - 1, size
-                budget -= 4 * len(hits)
+                budget -= 4 * hits
                 for child in range(4):
                     column, row = x + (child % 2 << level), y + (child // 2 << level)
                     if column > window[2] or row > window[3]:

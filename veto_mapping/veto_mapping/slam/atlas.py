@@ -1,7 +1,7 @@
 """The key views that make up the map, each at a node of the pose graph."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ class Key:
     is_drawn: bool = True
     heir: "Key | None" = None
     """What a retired key now hangs on, at `offset`."""
-    offset: Pose = Pose()
+    offset: Pose = field(default_factory=Pose)
 
 
 class Atlas:

@@ -81,15 +81,13 @@ class Canvas:
         return True
 
     def _draw(self, view: View, pose: Pose, sign: int) -> None:
+        sheet, pose = (
+            (self._evidence, self._box[:2], self._resolution),
+            pose.relative_to(self._frame),
+        )
+        rays.draw_body(*sheet, pose, sign)
         for fan in view.fans:
-            rays.draw(
-                self._evidence,
-                self._box[:2],
-                self._resolution,
-                fan,
-                pose.relative_to(self._frame),
-                sign,
-            )
+            rays.draw(*sheet, fan, pose, sign)
 
     def _grid(self) -> Grid:
         """Cut to whole blocks around what is known, so that it seldom changes its size."""

@@ -29,7 +29,7 @@ class Senses:
     def motion(self, scan: Scan) -> Pose | None:
         """Since the last scan, by the wheels; None where they cannot be believed."""
         last, self._last = self._last, scan
-        motion = last and _between(last, scan)
+        motion = _between(last, scan) if last else None
         if last is None or motion is None:
             return None
         possible = min(MAX_JUMP_M + MAX_SPEED * abs(scan.stamp - last.stamp), MAX_STEP_M)
@@ -53,6 +53,8 @@ class Senses:
 class Mover:
     follower: Follower
     key: Key
+    pin: int | None = None
+    """The node at which it was last told its pose."""
     keys_made: int = 0
     carried_scans: int = 0
     sightings: Sightings = field(default_factory=Sightings)

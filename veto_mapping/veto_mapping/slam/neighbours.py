@@ -42,7 +42,7 @@ def tie(atlas: Atlas, node: int, distances: Floats, most: int) -> int:
     return made
 
 
-def retire_surplus(atlas: Atlas, node: int, distances: Floats, in_use: set[int]) -> None:
+def retire_surplus(atlas: Atlas, node: int, distances: Floats, in_use: set[int | None]) -> None:
     """Keep only the oldest and the newest few views from one pose, so memory follows the area."""
     near = _near(atlas, node, distances)
     changes = atlas.graph.poses[near] - atlas.graph.poses[node]
@@ -67,8 +67,10 @@ def _partners(atlas: Atlas, node: int, distances: Floats, most: int) -> list[int
     focuses, poses = atlas.focuses(np.append(near, node)), atlas.graph.poses
     apart = np.abs(focuses[:-1] - focuses[-1]) + 0.3 * np.hypot(*(poses[near] - poses[node]).T[:2])
     order = np.argsort(apart)[: np.count_nonzero(apart < OVERLAP_M)]
-    passes, firsts, seconds = [int(atlas.serials[node])], [], []
-    for partner, serial in zip(near[order].tolist(), atlas.serials[near[order]].tolist()):
+    passes, seconds = [int(atlas.serials[node])], []
+    firsts: list[int] = []
+    for partner in near[order].tolist():
+        serial = int(atlas.serials[partner])
         if len(firsts) == most:
             break
         if atlas.graph.has_link(node, partner):

@@ -1,5 +1,6 @@
 """What one scan says about the cells that its beams end in and pass through."""
 
+import functools
 import math
 
 import numpy as np
@@ -15,6 +16,7 @@ HIT, MISS, GLANCE = 3001, -1009, -1
 nothing ever hit. Being primes, they hardly ever add up to 0, which is unknown."""
 MAX_RANGE_M = 25.0
 MAX_MOUNT_M = 3.0
+BODY_M = 0.35
 OPEN_RANGE_M = 4.0
 """How far beams with no return clear. Glass and black paint give none either."""
 DROP_OUT_RAD = 0.1
@@ -36,6 +38,22 @@ def draw(
     ranges = np.ascontiguousarray(fan.ranges, dtype=np.float64)
     start = (laser.x / cell, laser.y / cell, *corner)
     _draw(evidence, start, float(cell), ranges, laser.yaw, float(fan.step), sign)
+
+
+def draw_body(
+    evidence: Evidence, corner: tuple[int, int], cell: float, pose: Pose, sign: int
+) -> None:
+    """The floor under a robot is free, though a laser that looks ahead never sees it."""
+    disc = _disc(round(BODY_M / cell))
+    column = math.floor(pose.x / cell) - corner[0] - len(disc) // 2
+    row = math.floor(pose.y / cell) - corner[1] - len(disc) // 2
+    evidence[row : row + len(disc), column : column + len(disc)] += sign * GLANCE * disc
+
+
+@functools.cache
+def _disc(radius: int) -> Evidence:
+    offsets = np.arange(-radius, radius + 1)
+    return (np.hypot(offsets[:, None], offsets) <= radius).astype(np.int32)
 
 
 @njit(cache=True, nogil=True)

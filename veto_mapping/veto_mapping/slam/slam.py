@@ -40,7 +40,7 @@ class Slam:
         self._canvas = Canvas(base)
         self._senses: dict[str, Senses] = defaultdict(Senses)
         self._movers: dict[str, Mover] = {}
-        self._starts: dict[str, Pose] = {}
+        self._starts: dict[str, Pose | None] = {}
         self._part_numbers = itertools.count(MAP + 1)
         self._founders: dict[int, str] = {}
         self._steps: list[tuple[str, float, Key, Pose]] | None = [] if keep_trajectory else None
@@ -55,16 +55,18 @@ class Slam:
     def key_count(self) -> int:
         return len(self._atlas.keys)
 
-    def place(self, robot: str, pose: Pose) -> None:
-        """Say roughly where a robot is in the map."""
+    def place(self, robot: str, pose: Pose | None) -> None:
+        """Say roughly where a robot is in the map, or that it must find that out by matching."""
         mover = self._movers.get(robot)
-        if mover is None or self.is_placed(robot):
+        if mover and mover.pin is not None:
+            self._unpin(mover.pin, robot)
+        if mover is None or pose is None or self.is_placed(robot):
             self._movers.pop(robot, None)
             self._starts[robot] = pose
             return
-        node, shift = mover.key.node, pose.compose(self._pose_of(mover).inverse())
-        self._graph.move_part(int(self._graph.parts[node]), shift, MAP)
-        self._pin_loosely(node)
+        shift = pose.compose(self._pose_of(mover).inverse())
+        self._graph.move_part(int(self._graph.parts[mover.key.node]), shift, MAP)
+        self._pin(mover)
         self._connect(mover, search=True)
 
     def add(self, scan: Scan) -> None:
@@ -87,6 +89,10 @@ class Slam:
     def is_placed(self, robot: str) -> bool:
         mover = self._movers.get(robot)
         return mover is not None and bool(self._graph.parts[mover.key.node] == MAP)
+
+    def is_located(self, robot: str) -> bool:
+        """Like `is_placed`, but also from when it is given a pose until its first scan."""
+        return self.is_placed(robot) or self._starts.get(robot) is not None
 
     def fit(self, robot: str) -> float:
         """The share of its last scan that lay on what it had just seen; 0 while it is lost."""
@@ -139,21 +145,36 @@ class Slam:
         self._graph.link(Link(ORIGIN, key.node, pose, np.zeros((3, 3)), 0.0))
         return key
 
-    def _pin_loosely(self, node: int) -> None:
+    def _pin(self, mover: Mover) -> None:
+        """Hold a robot loosely where it was said to be, until matches say better."""
+        node = mover.pin = mover.key.node
         information = information_of(*START_SPREAD)
         self._graph.link(Link(ORIGIN, node, self._graph.pose(node), information, START_LENGTH_M))
 
+    def _unpin(self, node: int, robot: str) -> None:
+        """What only a given pose tied to the map floats again: that pose was a mistake."""
+        self._graph.unlink(ORIGIN, node)
+        hanging = np.isfinite(self._graph.distances(node))
+        if not hanging[ORIGIN]:
+            self._graph.parts[hanging], self._graph.fixed[node] = self._new_part(robot), True
+        self._movers[robot].pin = None
+
+    def _new_part(self, robot: str) -> int:
+        part = next(self._part_numbers)
+        self._founders[part] = robot
+        return part
+
     def _start(self, robot: str, view: View, guess: Pose) -> Mover:
-        start = self._starts.pop(robot, None)
-        if not self._atlas.keys:
-            key = self._anchor(view, start or guess)
-        elif start:
-            key = self._atlas.add(view, start, MAP)
-            self._pin_loosely(key.node)
+        is_first = np.count_nonzero(self._graph.parts == MAP) == 1
+        founds_map = is_first and not self._starts
+        start = self._starts.pop(robot, guess if founds_map else None)
+        if start is None:
+            key = self._atlas.add(view, guess, self._new_part(robot), is_fixed=True)
         else:
-            part = next(self._part_numbers)
-            key, self._founders[part] = self._atlas.add(view, guess, part, is_fixed=True), robot
+            key = self._anchor(view, start) if is_first else self._atlas.add(view, start, MAP)
         mover = self._movers[robot] = Mover(Follower(view), key)
+        if start and not is_first:
+            self._pin(mover)
         self._connect(mover, search=True)
         return mover
 
@@ -187,7 +208,7 @@ class Slam:
         distances = self._graph.distances(node, neighbours.NEAR_M)
         if neighbours.tie(atlas, node, distances, TIES):
             self._graph.optimise(np.array(mover.trail), steps=2)
-        in_use = {node for other in self._movers.values() for node in other.trail}
+        in_use = {node for other in self._movers.values() for node in (*other.trail, other.pin)}
         neighbours.retire_surplus(atlas, node, distances, in_use)
 
     def _recognise(self, mover: Mover) -> bool:

@@ -72,12 +72,11 @@ def _linearise(
             squared += error[entry // 3] * links[link, 3 + entry] * error[entry % 3]
         weight = 1.0 if links[link, FIRM] else 1 / (1 + squared / GIVES_WAY_AT)
         cost += squared if links[link, FIRM] else -GIVES_WAY_AT * math.log(weight)
-        for row in range(3):
-            for column in range(6):
-                total = 0.0
-                for k in range(3):
-                    total += links[link, 3 + 3 * row + k] * slopes[k, column]
-                weighted[row, column] = weight * total
+        for entry in range(18):
+            row, column, total = entry // 6, entry % 6, 0.0
+            for k in range(3):
+                total += links[link, 3 + 3 * row + k] * slopes[k, column]
+            weighted[row, column] = weight * total
         for one in range(6):
             slot = slots[ends[link, one // 3]]
             if slot < 0:

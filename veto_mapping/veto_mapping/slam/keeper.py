@@ -1,0 +1,33 @@
+"""Keeps a map that is still being made on disk."""
+
+import itertools
+from pathlib import Path
+
+from veto_common.errors import VetoError
+from veto_mapping.maps.building import BuildingMap, Grid
+from veto_mapping.maps.save import save_map
+
+
+class MapKeeper:
+    def __init__(self, path: Path, annotations: BuildingMap) -> None:
+        """`path` is only a wish: no file of an earlier run is ever replaced."""
+        self._wish, self._annotations = path, annotations
+        self.path: Path | None = None
+
+    def save(self, grid: Grid | None) -> Path:
+        if grid is None or not grid.occupied.any():
+            raise VetoError("nothing has been mapped yet.")
+        path = self.path or unused_name(self._wish)
+        save_map(grid, path, self._annotations.places, self._annotations.zones)
+        self.path = path
+        return path
+
+
+def unused_name(path: Path) -> Path:
+    """`path`, or else the first of NAME-2, NAME-3 ... that is free, as is its image's name."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(
+        name
+        for name in itertools.chain([path], numbered)
+        if not name.exists() and not name.with_suffix(".pgm").exists()
+    )

@@ -1,0 +1,110 @@
+"""Mapping while the robots drive: each one's pose and confidence from message to message."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from veto_common.geometry import Floats, Pose, clamp
+from veto_common.readings import Fan
+from veto_mapping.logs.scan import Scan
+from veto_mapping.maps.building import FREE, Grid
+from veto_mapping.slam.slam import Slam
+
+POOR_FIT, GOOD_FIT = 0.15, 0.6
+SOME_CONFLICT, UTTER_CONFLICT = 0.35, 0.65
+CONFLICT_DEPTHS_M = np.linspace(-0.15, 0.15, 7)
+CONFLICT_BEAMS = 60
+SMOOTHING = 0.3
+SURE_SPREAD, LOST_SPREAD = (0.03, 0.03, 0.01), (1.0, 1.0, 0.5)
+DEFAULT_RADIUS_M = 0.3
+BODY_MARGIN_M = 0.15
+
+
+class LiveMap:
+    def __init__(self, base: Grid | None = None) -> None:
+        self.slam = Slam(keep_trajectory=False, base=base)
+        self.robots: dict[str, LiveRobot] = {}
+        self.radii: dict[str, float] = {}
+        self.grid = base
+        """As last drawn."""
+
+    def admit(self, name: str, start: Pose, is_placed: bool, odom: Pose, epoch: int) -> "LiveRobot":
+        self.slam.place(name, start if is_placed else None)
+        self.robots[name] = LiveRobot(self, name, start, odom, epoch)
+        return self.robots[name]
+
+    def radius(self, name: str) -> float:
+        return self.radii.get(name, DEFAULT_RADIUS_M)
+
+    def without_robots(self, name: str, fan: Fan) -> Fan:
+        """Beams that end on another robot say nothing: a parked one is no wall."""
+        if not self.slam.is_located(name):
+            return fan
+        here = self.robots[name].pose.inverse()
+        ranges = np.array(fan.ranges, dtype=np.float64)
+        ends = complex(fan.x, fan.y) + np.nan_to_num(ranges, posinf=1e9) * np.exp(1j * fan.angles)
+        for other, robot in self.robots.items():
+            if other != name and self.slam.is_located(other):
+                x, y, _ = here.compose(robot.pose)
+                ranges[np.abs(ends - complex(x, y)) < self.radius(other) + BODY_MARGIN_M] = np.nan
+        return replace(fan, ranges=ranges)
+
+
+class LiveRobot:
+    def __init__(self, world: LiveMap, name: str, pose: Pose, odom: Pose, epoch: int) -> None:
+        self.pose, self.confidence = pose, 0.0
+        self._world, self._name, self._odom, self._epoch = world, name, odom, epoch
+
+    @property
+    def map_from_odom(self) -> Pose:
+        return self.pose.compose(self._odom.inverse())
+
+    @property
+    def covariance(self) -> Floats:
+        """A rough one, by the confidence: the graph does not keep its marginals."""
+        spread = np.array(SURE_SPREAD) ** self.confidence * np.power(
+            LOST_SPREAD, 1 - self.confidence
+        )
+        return np.diag(spread**2)
+
+    def reset(self, pose: Pose) -> None:
+        self._world.slam.place(self._name, pose)
+        self.pose, self.confidence = pose, 0.0
+
+    def move(self, odom: Pose, epoch: int) -> None:
+        if epoch == self._epoch:
+            self.pose = self.pose.compose(odom.relative_to(self._odom))
+        self._odom, self._epoch = odom, epoch
+
+    def see(self, fans: list[Fan], stamp: float) -> None:
+        world, slam = self._world, self._world.slam
+        fans = [world.without_robots(self._name, fan) for fan in fans]
+        for fan in fans:
+            slam.add(Scan(stamp, fan, self._odom, self._name, self._epoch))
+        pose = slam.pose(self._name)
+        if pose is None or not slam.is_placed(self._name):
+            self.confidence = 0.0
+            return
+        self.pose = pose
+        fits = _ramp(slam.fit(self._name), POOR_FIT, GOOD_FIT)
+        agrees = _ramp(self._conflict(fans[0]), UTTER_CONFLICT, SOME_CONFLICT)
+        self.confidence += SMOOTHING * (fits * agrees - self.confidence)
+
+    def see_nothing(self) -> None:
+        self.confidence *= 1 - SMOOTHING
+
+    def _conflict(self, fan: Fan) -> float:
+        """The share of the hits that lie well inside the map's free space."""
+        beams = np.flatnonzero(np.isfinite(fan.ranges))
+        if self._world.grid is None or not len(beams):
+            return 0.0
+        beams = beams[:: math.ceil(len(beams) / CONFLICT_BEAMS)]
+        ends = (fan.ranges[beams] + CONFLICT_DEPTHS_M[:, None]) * np.exp(1j * fan.angles[beams])
+        points = np.column_stack((fan.x + ends.real.ravel(), fan.y + ends.imag.ravel()))
+        cells = self._world.grid.values_at(self.pose.apply(points)).reshape(ends.shape)
+        return float((cells == FREE).all(axis=0).mean())
+
+
+def _ramp(value: float, zero: float, one: float) -> float:
+    return clamp((value - zero) / (one - zero), 0.0, 1.0)
