@@ -54,7 +54,6 @@ def run(args: argparse.Namespace) -> Result:
     from veto_bringup.cli.map_progress import MapProgress
     from veto_mapping.logs.read import open_log
     from veto_mapping.logs.together import Logs
-    from veto_mapping.maps.building import UNKNOWN
     from veto_mapping.maps.load import load_map
 
     starts = {name: _pose(numbers) for name, *numbers in args.start_of}
@@ -79,10 +78,6 @@ def run(args: argparse.Namespace) -> Result:
         progress.begin("refining the map")
         slam.finish()
         grid, trajectory = slam.grid(), slam.trajectory()
-        if (grid.cells == UNKNOWN).all():
-            raise VetoError(
-                f"no beam of the {len(trajectory):,} scans in {args.logs[0]} is usable."
-            )
         progress.begin("generating the level")
         files = folder.write(grid, trajectory, base)
 

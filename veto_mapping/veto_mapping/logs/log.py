@@ -21,6 +21,7 @@ class Log(ABC):
         self.progress = 0.0
         """From 0 to 1, while `scans` is read."""
         self.scan_count = 0
+        self.hits_anything = False
         self.warnings: list[str] = []
         self.damage: list[InputError] = []
         """Where the log is broken. Complete once `scans` has been read to its end."""
@@ -33,7 +34,9 @@ class Log(ABC):
         self._damaged_places = self.scan_count = 0
         for scan in self._read():
             self.scan_count += 1
-            if not np.fmin.reduce(scan.fan.ranges, initial=np.inf) < np.inf:
+            if np.fmin.reduce(scan.fan.ranges, initial=np.inf) < np.inf:
+                self.hits_anything = True
+            else:
                 cause = f"the scan at {scan.stamp:.3f} s has no usable beam; others are not listed."
                 self.warn(cause, about="beams")
             yield scan

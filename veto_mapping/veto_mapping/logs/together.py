@@ -51,6 +51,9 @@ class Logs:
                     self._useless[log] = error
         if len(self._useless) == len(self._logs):
             raise self._useless[self._logs[0]]
+        if not any(log.hits_anything for log in self._logs):
+            log = next(log for log in self._logs if log.scan_count)
+            raise InputError(log.path, "no beam of any scan hits anything, so there is no map.")
 
     def _names(self) -> list[str]:
         if len(self._logs) == 1:

@@ -14,7 +14,7 @@ SAVED_FREE_GREY = 254
 def nav2_image(grid: Grid) -> bytes:
     grey = np.full(grid.cells.shape, SAVED_UNKNOWN_GREY, dtype=np.uint8)
     grey[grid.free], grey[grid.occupied] = SAVED_FREE_GREY, 0
-    height, width = grey.shape
+    height, width = grid.cells.shape
     return f"P5\n{width} {height}\n255\n".encode() + grey[::-1].tobytes()
 
 

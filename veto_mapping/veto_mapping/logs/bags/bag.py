@@ -13,7 +13,7 @@ from veto_common import beams
 from veto_common.errors import InputError, suggest
 from veto_common.geometry import Floats, Pose
 from veto_common.readings import Fan
-from veto_common.ros.tf_buffer import frame_name
+from veto_common.ros.tf_buffer import frame_name, seconds
 from veto_mapping.logs.bags import decode
 from veto_mapping.logs.bags.files import bag_files, file_messages
 from veto_mapping.logs.bags.motion import Moment, open_spool
@@ -88,9 +88,7 @@ class BagLog(Log):
             with suppress(BrokenDataError):
                 scan = decode.decode(message)
                 if robot := robots.get((message.channel.topic, frame_name(scan.header.frame_id))):
-                    moment = Moment(
-                        decode.stamp_of(scan.header, message.received), message.received
-                    )
+                    moment = robot.laser.moment(seconds(scan.header.stamp), message.received)
                     fan = self._fan(robot, scan, robot.body.base_from(robot.body.sensor, moment))
                     odom, epoch = self._odometry(robot, moment)
                     yield Scan(moment.stamp, fan, odom, robot.name, epoch)

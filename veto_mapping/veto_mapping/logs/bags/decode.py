@@ -52,9 +52,3 @@ def ranges_of(scan: Any) -> Floats:
     # Damage makes signalling NaNs, of which numpy would warn.
     with np.errstate(invalid="ignore"):
         return np.array(scan.ranges, dtype=np.float64)
-
-
-def stamp_of(header: Any, received: float) -> float:
-    """Some drivers leave the stamp unset, but a simulation's clock really starts at zero."""
-    stamp = float(header.stamp.sec + header.stamp.nanosec * 1e-9)
-    return stamp or received

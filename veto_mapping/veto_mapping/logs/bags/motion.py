@@ -71,13 +71,24 @@ class Track:
         self._last: Values = ()
         self._epoch = 0
         self._unwritten: Moment | None = None
-        self._by_arrival = False
+        self._is_stamped = self._by_arrival = False
 
     @property
     def seconds(self) -> float:
         return sum(clock.last.received - clock.first.received for clock in self._clocks)
 
     def add(self, moment: Moment, values: Values) -> None:
+        """Zero is an unset stamp, unless others follow: a simulation's clock starts there."""
+        if moment.stamp and not self._is_stamped:
+            self._is_stamped = True
+            if self._clocks:
+                start = self._clocks[0].first.received
+                self._clocks, self._epoch, self._unwritten = [], 0, None
+                self._spool.execute("DELETE FROM samples WHERE track = ?", (self._number,))
+                self._add(Moment(0.0, start), self._last)
+        self._add(moment if self._is_stamped else Moment(moment.received, moment.received), values)
+
+    def _add(self, moment: Moment, values: Values) -> None:
         clock = self._clocks[-1] if self._clocks else None
         if clock is None or moment.stamp < clock.last.stamp - CLOCK_JITTER_S:
             if len(self._clocks) > MAX_CLOCK_RESETS:

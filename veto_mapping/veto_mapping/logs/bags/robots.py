@@ -47,6 +47,8 @@ def find_robots(survey: Survey, topics: set[str], warn: Callable[[str], None]) -
     for robot in robots:
         robot.odometry = _odometry(robot, survey, homes)
         _warn_about(robot, warn)
+        if robot.odometry:
+            _match_clocks(robot.laser, robot.odometry, warn)
     if len(robots) > 1:
         _name(robots)
     return robots
@@ -141,8 +143,13 @@ def _warn_about(robot: Robot, warn: Callable[[str], None]) -> None:
         warn(f"{laser.topic} is used, and not {names}; --scan-topic chooses another.")
     if track is None:
         warn(f"there is no odometry that moves for {laser.topic}; only its scans are used.")
-    elif not track.overlaps(laser.earliest, laser.latest):
-        track.go_by_arrival()
+
+
+def _match_clocks(laser: Laser, odometry: Track, warn: Callable[[str], None]) -> None:
+    if not laser.is_stamped:
+        odometry.go_by_arrival()
+    elif not odometry.overlaps(laser.earliest, laser.latest):
+        odometry.go_by_arrival()
         warn(f"{laser.topic} and its odometry have different clocks; the recorder's is used.")
 
 

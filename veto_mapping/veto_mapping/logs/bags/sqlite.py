@@ -36,10 +36,10 @@ def sqlite_messages(path: Path, reading: Reading) -> Iterator[Message]:
                 for last, message in _queried(path, reading, has_journal):  # noqa: B007
                     yield message
                 return
-            except sqlite3.Error as error:
-                if str(error).startswith("no such"):
+            except (sqlite3.Error, UnicodeDecodeError) as error:
+                if str(error).startswith("no such table"):
                     raise BrokenDataError(f"this database is not a ROS 2 bag ({error})") from None
-                fault = f"after message {last:,}: {error}"
+                fault = f"after row {last:,}: the database is damaged"
         reading.report(f"{fault}; the messages that are whole were read.")
         channels = _channels(pages.rows(), reading)
         for number, message in _messages(pages.rows(), channels):
@@ -54,13 +54,13 @@ def _queried(path: Path, reading: Reading, is_copy: bool) -> Iterator[tuple[int,
         database.text_factory = lambda text: text.decode(errors="replace")
         topics = database.execute("SELECT id, name, type, serialization_format FROM topics")
         channels = _channels(((row[0], row) for row in topics), reading)
-        (count,) = database.execute("SELECT max(id) FROM messages").fetchone()
+        (count,) = database.execute("SELECT max(rowid) FROM messages").fetchone()
         rows = database.execute(
             "SELECT id, topic_id, timestamp, data FROM messages "
             f"WHERE topic_id IN ({','.join(map(str, channels))}) ORDER BY id"
         )
         for number, message in _messages(((row[0], row) for row in rows), channels):
-            reading.progress = min(number / max(count, 1), 1.0)
+            reading.progress = min(number / max(count or 0, 1), 1.0)
             yield number, message
 
 

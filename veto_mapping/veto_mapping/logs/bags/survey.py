@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from veto_common.geometry import Floats
-from veto_common.ros.tf_buffer import frame_name
+from veto_common.ros.tf_buffer import frame_name, seconds
 from veto_mapping.logs.bags import decode
 from veto_mapping.logs.bags.motion import Moment, Track, values_of
 from veto_mapping.logs.bags.storage import Channel, Message
@@ -31,6 +31,14 @@ class Laser:
     view_rad: float = 0.0
     samples: dict[float, Floats] = field(default_factory=dict)
     """Its first scans, by their stamps."""
+
+    @property
+    def is_stamped(self) -> bool:
+        """Some drivers never set the stamp."""
+        return bool(self.earliest or self.latest)
+
+    def moment(self, stamp: float, received: float) -> Moment:
+        return Moment(stamp if self.is_stamped else received, received)
 
     def copies(self, other: "Laser") -> bool:
         """Whether one of the two is the other, filtered."""
@@ -74,7 +82,7 @@ class Survey:
         if type_name in decode.TF_TYPES:
             self._take_edges(topic, content.transforms, message.received)
             return
-        moment = Moment(decode.stamp_of(content.header, message.received), message.received)
+        moment = Moment(seconds(content.header.stamp), message.received)
         frame = frame_name(content.header.frame_id)
         if type_name in decode.SCAN_TYPES:
             self._take_scan(topic, frame, content, moment)
@@ -113,7 +121,7 @@ class Survey:
             if topic.endswith("_static"):
                 tree[child].set_static(values)
             else:
-                tree[child].add(Moment(decode.stamp_of(edge.header, received), received), values)
+                tree[child].add(Moment(seconds(edge.header.stamp), received), values)
 
     def _track(self, parent: str, child: str) -> Track:
         if len(self._tracks) == MAX_TRACKS:
