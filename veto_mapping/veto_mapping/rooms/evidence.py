@@ -15,7 +15,7 @@ CORNER_IN_LINE = 0.5
 END_BESIDE = 0.65
 END_IN_LINE = 1.0
 UNSEEN_SHARE = 0.3
-FULL_FACE_M = 0.8
+FULL_FACE_M = 0.6
 """A shorter wall counts in proportion."""
 IN_LINE_M = 0.2
 IN_LINE_SLOPE = 0.12
@@ -23,7 +23,7 @@ IN_LINE_SLOPE = 0.12
 EVIDENCE = (0.0, 0.3, 0.5, 1.0, 1.5, 2.0)
 WIDEST_M = (0.0, 1.1, 1.4, 2.8, 4.5, 6.0)
 """The widest opening that so much evidence accounts for."""
-LONG_WALL_GAIN = 1.6
+LONG_WALL_GAIN = 1.3
 """A gap no wider than the walls in line with it are long may be this much wider still."""
 MAX_WIDTH_M = WIDEST_M[-1]
 

@@ -59,13 +59,13 @@ def bare_floor(grid: Grid) -> Floor:
     """`grid` has a margin that is not free."""
     cell = grid.resolution
     seen = raster.grown(grid.occupied, 2.9)
-    floor = _morphed(grid.free, cv2.MORPH_OPEN, CRACK_M / cell)
+    floor = _wider_than(grid.free, CRACK_M / cell)
     image = raster.as_image(floor)
     outlines, tree = cv2.findContours(image, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     for index, outline in enumerate(outlines):
         if tree[0, index, 3] >= 0 and _is_furniture(outline, cell):
             cv2.fillPoly(image, [outline], (1,))
-    floor = _morphed(floor, cv2.MORPH_OPEN, SLIT_M / cell)
+    floor = _wider_than(floor, SLIT_M / cell)
     floor[[0, -1]] = floor[:, [0, -1]] = False
     return Floor(floor, seen, cell)
 
@@ -84,7 +84,9 @@ def _is_furniture(outline: "cv2.typing.MatLike", cell: float) -> bool:
     return width * length <= TABLE_M2
 
 
-def _morphed(mask: Mask, operation: int, cells: float) -> Mask:
-    side = 2 * max(1, round(cells / 2)) + 1
+def _wider_than(mask: Mask, cells: float) -> Mask:
+    side = max(1, round(cells)) + 1
     square = np.ones((side, side), dtype=np.uint8)
-    return np.asarray(cv2.morphologyEx(raster.as_image(mask), operation, square)) > 0
+    cores = cv2.erode(raster.as_image(mask), square)
+    # A square with an even side has no middle, so the way back needs the opposite anchor.
+    return np.asarray(cv2.dilate(cores, square, anchor=((side - 1) // 2,) * 2)) > 0

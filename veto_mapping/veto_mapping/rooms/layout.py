@@ -13,9 +13,9 @@ from veto_mapping.maps import raster
 from veto_mapping.maps.building import UNKNOWN, Grid, Mask
 from veto_mapping.maps.raster import Labels
 from veto_mapping.rooms.floor import bare_floor, indoor_cells
-from veto_mapping.rooms.judgement import Part
 from veto_mapping.rooms.lines import DOOR_M
 from veto_mapping.rooms.openings import Opening, find_openings
+from veto_mapping.rooms.parts import Part
 from veto_mapping.rooms.regions import Division, divide
 
 CELL_M = 0.05
@@ -26,6 +26,7 @@ FRINGE_M = 0.6
 """Labels reach this far into the free cells that are too narrow to count as floor."""
 MIN_DOORWAY_M = 0.5
 MAX_CORRIDOR_M = 4.0
+CORRIDOR_UNSEEN = 0.5
 HALL_M2 = 80.0
 CENTRE_SAMPLE_M = 0.2
 
@@ -124,19 +125,17 @@ def _centres(division: Division, grid: Grid) -> Floats:
     """For each room, the clear spot that is nearest to its middle and nearly as far from the
     walls as any."""
     stride = max(1, round(CENTRE_SAMPLE_M / grid.resolution))
-    rows, columns = (
-        stride * axis for axis in raster.cells_of(division.labels[::stride, ::stride] > 0)
-    )
+    sampled = raster.cells_of(division.labels[::stride, ::stride] > 0)
+    rows, columns = (stride * axis for axis in sampled)
     owners, count = division.labels[rows, columns] - 1, len(division.rooms)
-    sizes = np.maximum(np.bincount(owners, minlength=count), 1)
-    offsets = [
-        axis - (np.bincount(owners, axis, count) / sizes)[owners] for axis in (rows, columns)
-    ]
+    middles = np.array([part.middle for part in division.rooms]) / grid.resolution
     widths = np.array([part.width for part in division.rooms]) / grid.resolution
-    cramped = np.maximum(widths[owners] / 4 - division.clearance[rows, columns], 0)
+    cramped = np.maximum(widths[owners] / 3 - division.clearance[rows, columns], 0)
     clear = ~raster.grown(~grid.free, stride)
     blocked = 2.0 - clear[rows, columns] - grid.free[rows, columns]
-    costs = np.hypot(*offsets) + (cramped + widths[owners] * blocked) * sum(grid.cells.shape)
+    costs = np.abs(columns + 1j * rows - middles[owners]) + (
+        cramped + widths[owners] * blocked
+    ) * sum(grid.cells.shape)
     least = np.full(count, np.inf)
     np.minimum.at(least, owners, costs)
     best = np.flatnonzero(costs == least[owners])
@@ -146,7 +145,9 @@ def _centres(division: Division, grid: Grid) -> Floats:
 
 
 def _kind(part: Part) -> Kind:
-    if part.is_corridor and part.mean_width <= MAX_CORRIDOR_M:
+    # A room that was only glimpsed through its door is narrow too.
+    walled = part.unseen < CORRIDOR_UNSEEN * part.outline
+    if part.is_corridor and part.mean_width <= MAX_CORRIDOR_M and walled:
         return "corridor"
     return "hall" if part.area >= HALL_M2 else "room"
 

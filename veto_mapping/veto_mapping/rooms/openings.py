@@ -14,9 +14,9 @@ from veto_mapping.rooms.lines import DOOR_M, Lines, propose, straightened
 from veto_mapping.rooms.sight import Sight
 from veto_mapping.rooms.surroundings import Surroundings
 
-MOUTH_MERIT = 0.5
+MOUTH_MERIT = 0.7
 PASSAGE_MERIT = 0.5
-"""For each side on which a passage goes on."""
+"""Of a line beyond which a passage goes on. One with a passage on both sides is no opening."""
 TRIM_M = 0.35
 APART_M = 0.45
 CROSSING_M = 0.2
@@ -52,19 +52,21 @@ def find_openings(floor: Floor) -> list[Opening]:
     jambs, sight = find_jambs(floor), Sight(floor)
     lines = propose(sight, jambs)
     wider = Surroundings(sight, lines).widens().sum(axis=1)
-    possible = (wider == 1) | ((wider == 2) & (lines.strengths >= 1))
-    lines, is_gap = lines.only(possible), wider[possible] == 2
-    passages = Surroundings(sight, lines).goes_on().sum(axis=1)
-    merit = lines.strengths * np.where(is_gap, 1.0, MOUTH_MERIT) * PASSAGE_MERIT**passages
-    order = np.argsort(-merit, kind="stable")
-    order = order[_choose(lines.only(order), (passages[order] == 0).tolist())]
-    lines, ranks = straightened(sight, jambs, lines.only(order)), np.arange(len(order))
+    lines, wider = lines.only(wider > 0), wider[wider > 0]
+    goes_on = Surroundings(sight, lines).goes_on()
+    in_passage = goes_on.any(axis=1)
+    merit = lines.strengths * np.where(wider == 2, 1.0, MOUTH_MERIT)
+    order = np.argsort(-merit * np.where(in_passage, PASSAGE_MERIT, 1.0), kind="stable")
+    order = order[~goes_on[order].all(axis=1)]
+    finishes = ~in_passage & (lines.strengths >= 1)
+    order = order[_choose(lines.only(order), finishes[order].tolist())]
+    lines = straightened(sight, jambs, lines.only(order))
 
     # A corridor does not widen where doors open off it.
-    doors = passages[order] < 2
-    sight.close(lines.ends[doors], ranks[doors])
-    around = Surroundings(sight, lines, ranks)
-    shapes = (around.widens().tolist(), around.depths().tolist(), around.opens_out().tolist())
+    sight.close(lines.ends)
+    around = Surroundings(sight, lines, np.arange(len(order)))
+    widens = around.widens() & ~goes_on[order]
+    shapes = (widens.tolist(), around.depths().tolist(), around.opens_out().tolist())
     sides = [tuple(map(Side, *shape)) for shape in zip(*shapes, strict=True)]
     numbers = np.column_stack((lines.widths, lines.evidence, lines.strengths)).tolist()
     return [

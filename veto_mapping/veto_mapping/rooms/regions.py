@@ -8,11 +8,11 @@ import numpy as np
 from veto_mapping.maps import raster
 from veto_mapping.maps.raster import Field, Labels
 from veto_mapping.rooms.floor import Floor
-from veto_mapping.rooms.judgement import Part, divides, is_promising
-from veto_mapping.rooms.openings import MOUTH_MERIT, Opening
+from veto_mapping.rooms.judgement import divides, promise
+from veto_mapping.rooms.openings import Opening
+from veto_mapping.rooms.parts import Part, measure
 
 MAX_ROOMS = 65_535
-SAMPLE_M = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +39,12 @@ def divide(floor: Floor, openings: list[Opening]) -> Division:
     along = ends[:, 1] - ends[:, 0]
     step = along[:, ::-1] * (-1, 1) / np.hypot(*along.T)[:, None] * 1.5 * floor.cell
     beside = ends.mean(axis=1)[:, None] + np.stack((step, -step), axis=1)
-    graph = _Graph(_measure(pieces, count, clearance, floor.cell), openings)
+    graph = _Graph(measure(floor, pieces, count, clearance), openings)
     graph.connect(pieces[floor.cells(beside)].tolist())
     graph.simplify()
 
-    kept = [number for number, part in enumerate(graph.parts) if part.is_room][:MAX_ROOMS]
+    kept = [n for n, part in enumerate(graph.parts) if part.is_room and not part.is_verge]
+    del kept[MAX_ROOMS:]
     numbers = np.zeros(count, dtype=np.int32)
     numbers[kept] = np.arange(1, len(kept) + 1)
     between = [
@@ -53,19 +54,6 @@ def divide(floor: Floor, openings: list[Opening]) -> Division:
     ]
     labels = numbers[graph.owners()].take(pieces)
     return Division(labels, [graph.parts[number] for number in kept], between, clearance)
-
-
-def _measure(pieces: Labels, count: int, clearance: Field, cell: float) -> list[Part]:
-    stride = max(1, round(SAMPLE_M / cell))
-    inside = pieces[::stride, ::stride] > 0
-    owners = pieces[::stride, ::stride][inside].astype(np.intp)
-    distances = clearance[::stride, ::stride][inside].astype(float) * cell
-    peaks = np.zeros(count)
-    np.maximum.at(peaks, owners, distances)
-    areas, moments = (
-        np.bincount(owners, w, count) * (stride * cell) ** 2 for w in (None, distances**2)
-    )
-    return list(map(Part, areas.tolist(), (2 * peaks).tolist(), moments.tolist()))
 
 
 class _Graph:
@@ -86,7 +74,7 @@ class _Graph:
 
     def simplify(self) -> None:
         """Weakest first, so that each opening is judged between parts that are nearly whole."""
-        order = sorted(self.sides, key=self._merit)
+        order = sorted(self.sides, key=lambda index: promise(self._openings[index]))
         for index in order:
             if not all(self.parts[side].is_room for side in self.sides.get(index, ())):
                 self._join(index)
@@ -106,10 +94,6 @@ class _Graph:
             owners[gone] = owners[kept]
         return owners
 
-    def _merit(self, index: int) -> tuple[bool, float]:
-        opening = self._openings[index]
-        return is_promising(opening), opening.strength * (1.0 if opening.is_gap else MOUTH_MERIT)
-
     def _is_dead_end(self, index: int) -> bool:
         return any(len(self.parts[side].openings) == 1 for side in self.sides[index])
 
@@ -127,9 +111,6 @@ class _Graph:
                 del self.sides[other]
             else:
                 self.sides[other] = (kept, right) if left == gone else (left, kept)
-        whole.openings ^= part.openings
-        whole.area += part.area
-        whole.moment += part.moment
-        whole.width = max(whole.width, part.width)
-        self.parts[gone] = Part(0.0, 0.0, 0.0)
+        whole.absorb(part)
+        self.parts[gone] = Part()
         self._joined.append((kept, gone))

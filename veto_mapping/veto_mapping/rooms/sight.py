@@ -24,11 +24,11 @@ class Sight:
         clear = cv2.erode(raster.as_image(floor.mask), np.ones((3, 3), dtype=np.uint8))
         self._image = clear.astype(np.uint16) * np.uint16(CLEAR)
 
-    def close(self, lines: Floats, ranks: NDArray[np.intp]) -> None:
-        """Put doors across (N, 2, 2) lines. Each stops only the rays of a later rank."""
+    def close(self, lines: Floats) -> None:
+        """Put doors across (N, 2, 2) lines, ranked from 0. Each stops only rays of a later rank."""
         doors = self._image.copy()
-        ends, values = np.rint(lines / self.cell).astype(int), np.minimum(DOOR + ranks, CLEAR)
-        for (start, end), value in zip(ends.tolist()[::-1], values.tolist()[::-1], strict=True):
+        ends = np.rint(lines[: CLEAR - DOOR] / self.cell).astype(int).tolist()
+        for value, (start, end) in reversed(list(enumerate(ends, DOOR))):
             cv2.line(doors, start, end, (value,), 2)
         np.minimum(self._image, doors, out=self._image)
 

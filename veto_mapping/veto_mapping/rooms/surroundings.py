@@ -9,7 +9,7 @@ from veto_mapping.rooms.lines import Lines
 from veto_mapping.rooms.sight import Sight
 
 PAST_THE_WALL_M = (0.45, 0.8)
-WIDENING = 0.25
+WIDENING = 0.2
 WIDENING_M = (0.35, 0.8)
 """The floor widens if it gains that share of the line's width, kept within these bounds."""
 PASSAGE_AHEAD_M = np.arange(0.8, 3.4, 0.1)
@@ -54,15 +54,16 @@ class Surroundings:
     def goes_on(self) -> Mask:
         """Whether a passage of the line's own width resumes soon, as a corridor does past doors."""
         margin = PAST_THE_WALL_M[0]
-        flanked = PASSAGE_AHEAD_M + margin < self._straight_on(PASSAGE_AHEAD_M[-1] + 1)[:, None]
+        reached = PASSAGE_AHEAD_M + margin < self._straight_on(PASSAGE_AHEAD_M[-1] + 1)[:, None]
+        flanked = np.ones(len(reached), dtype=bool)
         for way in (self._along, -self._along):
             edges = self._middles + way * self._widths[:, None] / 2
             near, far = (
                 self._sight.walled(edges + way * slack, self._ahead, PASSAGE_AHEAD_M)
                 for slack in (0.0, PASSAGE_SLACK_M)
             )
-            flanked &= near | far
-        return np.asarray(flanked.sum(axis=1) >= PASSAGE_SAMPLES).reshape(-1, 2)
+            flanked &= np.count_nonzero((near | far) & reached, axis=1) >= PASSAGE_SAMPLES
+        return flanked.reshape(-1, 2)
 
     def _straight_on(self, limits: Floats | float) -> Floats:
         return self._sight.cast(self._middles, self._ahead, limits, ranks=self._ranks)
