@@ -92,6 +92,11 @@ def test_what_is_missing_is_named(read):
         assert "no transform from 'base_link' to 'laser'" in warnings
         assert ("no odometry" in warnings) == (not odometry)
         assert [scan.odom is None for scan in scans] == [not odometry] * 20
+    bag = Bag().drive(has_mount=False, odometry=["topic"])
+    bag.edge("/tf_static", 0, "mast", "laser", MOUNT)
+    scans, warnings = read(bag)
+    assert_true(scans)
+    assert "from 'base_link' to 'laser', the frame of /scan; 'mast' is taken" in warnings
     bag = Bag()
     bag.odometry("/odom", 0, "odom", "base_link", np.eye(4))
     with pytest.raises(InputError, match=r"no LaserScan .* /odom \(nav_msgs/Odometry\)"):

@@ -5,6 +5,7 @@ import codecs
 import gzip
 import lzma
 import math
+import re
 import tracemalloc
 from contextlib import suppress
 
@@ -143,6 +144,24 @@ def test_damaged_lines_are_named_and_skipped(read):
     causes = ["cut short", "not a CARMEN", "not a number", "out of range", "count", "cut short"]
     assert [damage.line for damage in log.damage] == [4, 7, 11, 13, 15, 20]
     assert all(cause in damage.cause for cause, damage in zip(causes, log.damage, strict=True))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [carmen(odom, flaser, count=2), carmen(robotlaser, count=2), aria(["sick1"], count=2)],
+    ids=["flaser", "robotlaser", "aria"],
+)
+def test_a_cut_between_any_two_fields_is_noticed(read, content):
+    second = content.index("\n", re.search("LASER|sick1:", content).start())
+    cuts = [index for index in range(second, len(content)) if content[index] == " "]
+    for cut in cuts[:20] + cuts[-20:]:
+        scans, log = read(content[:cut])
+        assert (len(scans), len(log.damage)) == (1, 1)
+
+
+def test_titles_and_unknown_messages_are_no_damage_but_stray_words_are(read):
+    assert_true(read("Run 3, second floor\n" + carmen(flaser, lambda _: "NMEA-GGA 1 2 3\n")))
+    assert read(flaser(0) + "no space left\n" + flaser(1))[1].damage[0].line == 2
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lzma.compress, packed.zstd.compress])

@@ -7,7 +7,7 @@ import numpy as np
 
 from veto_common.geometry import Floats, Pose, wrap_angle
 from veto_common.readings import Fan
-from veto_mapping.logs.log import MAX_BEAMS
+from veto_mapping.logs.log import MAX_BEAMS, MAX_RANGE_M
 from veto_mapping.logs.scan import Scan
 from veto_mapping.logs.text import LATEST_S, LineError, TextLog, bounded, numbers
 
@@ -17,7 +17,7 @@ NO_RETURN_M = 31.9
 """ARIA writes no return as the laser's maximum, which is 32 m or a little more on a SICK."""
 SCANS_APART_S = 1.0
 """In a log with no times."""
-MAX_RANGE_MM = 1e6
+TAGS_BEFORE_A_SCAN = ("logtime", "velocities", "scanid", "scan1id", "robot", "robotglobal")
 
 
 class AriaLog(TextLog):
@@ -44,6 +44,8 @@ class AriaLog(TextLog):
             # A logger can write both forms of each scan.
             repeated = self._last_tag not in ("", tag) and self._odom_is_used
             return None if repeated else self._scan(tag, words)
+        if self._is_last_line and tag in TAGS_BEFORE_A_SCAN:
+            raise LineError("the log is cut short before this scan's readings")
         if tag == "robot":
             self._odom, self._odom_is_used = None, False
             self._odom = _pose(tag, words, 3)
@@ -68,10 +70,12 @@ class AriaLog(TextLog):
         count, odd = divmod(len(words), 2 if tag == "scan1" else 1)
         if count > MAX_BEAMS:
             raise LineError(f"this scan is over the limit of {MAX_BEAMS:,} beams")
-        if odd or not count or (self._is_last_line and count < self._beams):
+        # Points carry their own bearings, but ranges need all of their neighbours.
+        fewest = self._beams if self._is_last_line else (self._beams - 1) * (tag == "sick1")
+        if odd or count < max(fewest, 1):
             raise LineError(f"this scan is cut short after {count} beams")
         values = numbers(words)
-        if not (np.abs(values) < MAX_RANGE_MM).all():
+        if not (np.abs(values) < MAX_RANGE_M / MM).all():
             raise LineError("a reading is out of range")
         first, step, ranges = (self._of_points if tag == "scan1" else self._of_ranges)(values * MM)
         ranges[ranges >= NO_RETURN_M] = np.inf

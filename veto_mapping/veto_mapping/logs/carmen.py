@@ -12,6 +12,7 @@ import numpy as np
 from veto_common.geometry import Floats, Pose
 from veto_common.readings import Fan
 from veto_mapping.logs.carmen_lines import LaserLine, Optics, laser_line, odometry_line
+from veto_mapping.logs.log import MAX_RANGE_M
 from veto_mapping.logs.odometry import OdometryTrack
 from veto_mapping.logs.scan import Scan
 from veto_mapping.logs.text import LineError, TextLog, bounded
@@ -31,7 +32,7 @@ MOUNT_REACH_M = 3.0
 MOUNT_TOLERANCE = 0.02
 MAX_PARAMS = 1_000
 WAITING_SCANS = 100
-_MESSAGE_NAME = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
+_MESSAGE_NAME = re.compile(r"[A-Z][A-Z\d_-]*")
 
 
 @dataclass
@@ -49,10 +50,13 @@ class CarmenLog(TextLog):
     def _read(self) -> Iterator[Scan]:
         self._params: dict[str, float] = {}
         self._sick = False
+        self._has_begun = False
+        """Before the first scan, words are taken for a title."""
         self._longest = 0.0
         self._plateau = math.inf
         self._track: OdometryTrack | None = None
         self._survey = self._look_ahead()
+        self._has_begun = False
         self._mounts = {rear: self._mount(rear) for rear in (False, True)}
         if any(kind.startswith("RAW") for kind in self._survey.kinds):
             self._track = OdometryTrack()
@@ -68,11 +72,16 @@ class CarmenLog(TextLog):
         if kind == "ODOM":
             if self._track:
                 self._track.add(*odometry_line(rest.split()))
+            elif self._is_last_line:
+                odometry_line(rest.split())
         elif kind in KINDS:
+            self._has_begun = True
             return laser_line(kind, rest.split())
         elif kind == "PARAM":
             self._note_param(rest.lower().split())
-        elif not _MESSAGE_NAME.fullmatch(name):
+        elif self._is_last_line and not rest:
+            raise LineError("this line is cut short")
+        elif not _MESSAGE_NAME.fullmatch(name) and (self._has_begun or not name[0].isalpha()):
             raise LineError("this is not a CARMEN message")
         return None
 
@@ -138,7 +147,7 @@ class CarmenLog(TextLog):
         mount, ranges = self._mounts[line.kind in REAR_KINDS], line.ranges
         first, step, max_range = line.optics or self._usual_optics(line)
         reach = max_range * NO_RETURN_SHARE if max_range > 0 else SICK_NO_RETURN_M
-        ranges[ranges >= reach] = np.inf
+        ranges[ranges >= min(reach, MAX_RANGE_M)] = np.inf
         ranges[ranges <= 0] = np.nan
         fan = Fan(mount.x, mount.y, 0.0, mount.yaw + first, step, ranges)
         odom = self._odometry(line, mount)

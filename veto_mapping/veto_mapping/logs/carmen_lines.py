@@ -29,13 +29,13 @@ def laser_line(kind: str, words: list[str]) -> LaserLine:
     if kind.startswith(("ROBOTLASER", "RAWLASER")):
         return _with_optics(kind, words)
     end = 1 + _count(kind, words, 0)
-    _expect(kind, words, end + 8, end + 9)
+    _expect(kind, words, end + 9)
     laser, robot = _poses(words, end)
     return LaserLine(kind, _stamp(words[end + 6]), numbers(words[1:end]), None, laser, robot)
 
 
 def odometry_line(words: list[str]) -> tuple[float, Pose]:
-    _expect("ODOM", words, 8, 9)
+    _expect("ODOM", words, 9)
     x, y, yaw = bounded(words[:3], "the pose")
     return _stamp(words[6]), Pose(x, y, wrap_angle(yaw))
 
@@ -45,10 +45,11 @@ def _with_optics(kind: str, words: list[str]) -> LaserLine:
     end = ranges_end + 1 + _count(kind, words, ranges_end)
     laser = robot = None
     if kind.startswith("RAW"):
-        _expect(kind, words, end + 3, end + 3)
+        _expect(kind, words, end + 3)
     else:
-        # Early versions have no turn axis.
-        _expect(kind, words, end + 13, end + 14)
+        # Early versions have no turn axis. A line that ends with its host is cut instead.
+        is_early = len(words) == end + 13 and not words[-1][0].isalpha()
+        _expect(kind, words, end + 14 - is_early)
         laser, robot = _poses(words, end)
     first, field, step = bounded(words[1:4], "an angle", 2 * math.tau)
     ranges = numbers(words[8:ranges_end])
@@ -66,10 +67,10 @@ def _count(kind: str, words: list[str], index: int) -> int:
     return int(word)
 
 
-def _expect(kind: str, words: list[str], fewest: int, most: int) -> None:
-    if not fewest <= len(words) <= most:
-        fault = "is cut short" if len(words) < fewest else "is too long"
-        raise LineError(f"this {kind} line {fault}: {len(words) + 1} fields, not {most + 1}")
+def _expect(kind: str, words: list[str], count: int) -> None:
+    if len(words) != count:
+        fault = "is cut short" if len(words) < count else "is too long"
+        raise LineError(f"this {kind} line {fault}: {len(words) + 1} fields, not {count + 1}")
 
 
 def _poses(words: list[str], start: int) -> tuple[Pose, Pose]:

@@ -10,6 +10,8 @@ from veto_common.errors import InputError
 from veto_mapping.logs.scan import Scan
 
 MAX_BEAMS = 20_000
+MAX_RANGE_M = 1_000.0
+"""Anything longer is no return, whatever maximum the log states."""
 MAX_REMARKS = 100
 """Of warnings, and of places with damage. A log that is all damage must not fill the memory."""
 

@@ -20,7 +20,7 @@ from veto_mapping.logs.bags.motion import Moment, open_spool
 from veto_mapping.logs.bags.robots import Robot, find_robots
 from veto_mapping.logs.bags.storage import Channel, Message, Reading
 from veto_mapping.logs.bags.survey import Survey
-from veto_mapping.logs.log import Log
+from veto_mapping.logs.log import MAX_RANGE_M, Log
 from veto_mapping.logs.packed import BrokenDataError
 from veto_mapping.logs.scan import Scan
 
@@ -114,7 +114,7 @@ class BagLog(Log):
         """Beam i is at angle_min + i * angle_increment, whatever angle_max says."""
         ranges, first, step = decode.ranges_of(scan), scan.angle_min, scan.angle_increment
         nearest, farthest = beams.range_limits(scan.range_min, scan.range_max)
-        ranges[ranges >= farthest] = np.inf
+        ranges[ranges >= min(farthest, MAX_RANGE_M)] = np.inf
         # What is too close to measure is the robot itself or a passer-by, not the building.
         ranges[ranges < max(nearest, beams.SHORTEST_RANGE_M)] = np.nan
         if not beams.has_angles(first, step, len(ranges)):

@@ -97,9 +97,9 @@ class Track:
             self._epoch += clock is not None
             self._clocks.append(_Clock(moment, moment))
             self._first = self._first or values
-        elif values == self._last:
+        elif values == self._last and moment.stamp >= clock.last.stamp:
             # Of a standstill, only the two ends are kept.
-            clock.last = self._unwritten = max(moment, clock.last)
+            clock.last = self._unwritten = moment
             return
         else:
             self.flush()

@@ -131,12 +131,14 @@ def _odometry(robot: Robot, survey: Survey, homes: set[str]) -> Track | None:
 
 def _warn_about(robot: Robot, warn: Callable[[str], None]) -> None:
     laser, track = robot.laser, robot.odometry
-    base = robot.body.base or (track.child if track else "") or BASE_NAMES[0]
-    mounted = robot.body.sensor and (robot.body.sensor != base or robot.body.odom_edge)
-    if not mounted and laser.frame != base and last_part(laser.frame) not in BASE_NAMES:
+    body, driven = robot.body, track.child if track else ""
+    has_base = last_part(body.base) in BASE_NAMES or body.holds(body.find(driven))
+    base = (body.base if has_base else driven) or BASE_NAMES[0]
+    is_base = laser.frame == base or last_part(laser.frame) in BASE_NAMES
+    if not (is_base or (body.sensor and has_base)):
         warn(
             f"there is no transform from '{base}' to '{laser.frame}', the frame of {laser.topic}; "
-            "the laser is taken to sit at the robot's centre, facing forward."
+            f"'{body.base if body.sensor else laser.frame}' is taken to be the robot's centre."
         )
     if unused := [other.laser for other in robot.others if not other.laser.copies(laser)]:
         names = ", ".join(f"{other.topic} ('{other.frame}')" for other in unused[:5])
