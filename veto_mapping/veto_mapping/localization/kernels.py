@@ -165,12 +165,11 @@ def judge(
     state: Floats,
     gaps: Floats,
     noise: float,
-) -> tuple[int, int, int, float]:
-    """How many beams end on a surface, end short on open floor, and pass through a wall; and how
-    closely the first kind fit, as a count."""
+) -> tuple[int, int, int, int, float]:
+    """The counts behind the fields of a Match."""
     height, width = cells.shape
     cos, sin = math.cos(state[2]), math.sin(state[2])
-    on_surface, short, through, closeness = 0, 0, 0, 0.0
+    on_surface, short, beyond, through, closeness = 0, 0, 0, 0, 0.0
     for i in range(len(hits)):
         x = state[0] + cos * hits[i, 0] - sin * hits[i, 1]
         y = state[1] + sin * hits[i, 0] + cos * hits[i, 1]
@@ -185,14 +184,16 @@ def judge(
             is_blocked = is_blocked and _is_blocked(
                 clearance, from_x - shift * dy, from_y + shift * dx, dx, dy, length - 6 * noise - 1
             )
-        if is_blocked:
+        if is_blocked and gaps[i] < 2.5 * noise:
+            beyond += 1
+        elif is_blocked:
             through += 1
         elif gaps[i] < 2.5 * noise:
             on_surface += 1
             closeness += 1 - (gaps[i] / (2.5 * noise)) ** 2
         elif 0 <= x < width and 0 <= y < height and cells[int(y), int(x)] >= 0:
             short += 1
-    return on_surface, short, through, closeness
+    return on_surface, short, beyond, through, closeness
 
 
 @njit(cache=True, nogil=True)

@@ -15,18 +15,21 @@ NOISE_M = 0.03
 DRIFT_PER_M = np.square((0.05, 0.05, 0.04, 0.01, 0.002))
 DRIFT_PER_RAD = np.square((0.02, 0.02, 0.07, 0.01, 0.0))
 DRIFT_PER_SCAN = np.square((0.003, 0.003, 0.002, 0.001, 0.0))
-SLIP = np.square((0.15, 0.15, 0.08, 0.0, 0.0))
+SLIP = np.square((0.15, 0.15, 0.1, 0.0, 0.0))
 CALIBRATION_SPREAD = (0.25, 0.02)
 CANDIDATE_SPREAD = (0.1, 0.1, 0.03)
 MAX_SCALE_ERROR = 0.15
 
-SHORT_WEIGHT = 0.3
-"""A beam that ends early may have met a person. One that passes through a wall has no excuse."""
+EXCUSED = 0.3
+"""How much a beam counts against a pose if people or moved furniture would explain it."""
+POOR, CLEAN, GOOD = 0.4, 0.78, 0.85
+"""Of a Match's agreement."""
 SNUG = 0.85
 SLIP_GAIN = 0.06
 """How much more of a scan must fit before the odometry is taken to be wrong."""
 SEARCH_M, SEARCH_RAD = 0.8, math.radians(30)
 SEARCH_HITS = 60
+SEARCH_RANGE_M = 12.0
 CANDIDATES = 5
 
 
@@ -57,8 +60,11 @@ class Belief:
     def widened(self, variances: Floats) -> "Belief":
         return Belief(self.pose, self.covariance + np.diag(variances), self.depth, self.scale)
 
+    def ahead(self, step: Pose) -> Pose:
+        return self.pose.compose(Pose(step.x * self.scale, step.y * self.scale, step.yaw))
+
     def moved(self, step: Pose) -> "Belief":
-        pose = self.pose.compose(Pose(step.x * self.scale, step.y * self.scale, step.yaw))
+        pose = self.ahead(step)
         dx, dy = pose.x - self.pose.x, pose.y - self.pose.y
         swing = np.eye(kernels.STATES)
         swing[0, 2], swing[1, 2], swing[0, 4], swing[1, 4] = -dy, dx, dx, dy
@@ -75,24 +81,42 @@ class Match:
     belief: Belief
     on_surface: float
     short: float
+    """Ending on open floor, as on a person."""
+    beyond: float
+    """Passing through a wall to end on a surface, as through glass or a door that was shut."""
     through: float
+    """Passing through a wall to end on nothing that is mapped."""
     closeness: float
     """`on_surface`, with each hit counting less the further it is from its surface."""
 
     @property
     def known(self) -> float:
-        return self.on_surface + self.short + self.through
+        return self.on_surface + self.short + self.beyond + self.through
 
     @property
     def agreement(self) -> float:
         """0 to 1, among the beams that the map has something to say about."""
-        against = self.through + SHORT_WEIGHT * self.short
+        against = self.through + EXCUSED * (self.short + self.beyond)
         return self.on_surface / max(self.on_surface + against, 1e-9)
 
     @property
     def merit(self) -> float:
         """For choosing among fits of one scan."""
-        return self.closeness - self.through / 2
+        return self.closeness - self.through / 2 - EXCUSED * self.short
+
+    @property
+    def verdict(self) -> float:
+        """`agreement`, stretched so that 0 is surely wrong and 1 is as good as can be expected."""
+        return clamp((self.agreement - POOR) / (GOOD - POOR), 0.0, 1.0)
+
+    @property
+    def is_clean(self) -> bool:
+        return self.agreement > CLEAN and self.on_surface > self.known / 2
+
+    def beats(self, other: "Match", gain: float) -> bool:
+        """At the map's edge a wrong pose can fit more hits, by pulling them out of the unknown.
+        It seldom does so cleanly."""
+        return self.is_clean and self.merit > other.merit + gain
 
 
 def refine(surfaces: SurfaceMap, hits: Hits, prior: Belief, start: Pose | None = None) -> Match:
@@ -143,14 +167,14 @@ def follow(surfaces: SurfaceMap, hits: Hits, before: Belief, step: Pose) -> Matc
         # Some bases count distance without its sign.
         doubts.append(before.moved(Pose(-step.x, -step.y, step.yaw)).widened(SLIP / 9))
     best = max((refine(surfaces, hits, doubt) for doubt in doubts), key=lambda m: m.merit)
-    return best if best.merit > match.merit + max(SLIP_GAIN, MIN_HITS / 2 / len(hits)) else match
+    return best if best.beats(match, max(SLIP_GAIN, MIN_HITS / 2 / len(hits))) else match
 
 
-def look_around(surfaces: SurfaceMap, hits: Hits, belief: Belief) -> list[Match]:
-    """Fits at the few distinct poses near the belief that suit the scan best."""
+def look_around(surfaces: SurfaceMap, hits: Hits, belief: Belief) -> Match | None:
+    """The best fit near the belief, by search. Of fits that are alike, the nearest."""
     reach = clamp(3 * belief.spread_m, SEARCH_M, 3 * SEARCH_M)
     candidates = surfaces.pyramid.search(
-        at_most(hits, SEARCH_HITS)[:, :2],
+        search_points(hits),
         belief.pose,
         reach,
         SEARCH_RAD,
@@ -158,7 +182,14 @@ def look_around(surfaces: SurfaceMap, hits: Hits, belief: Belief) -> list[Match]
         count=CANDIDATES,
         margin=0.2,
     )
-    return [
-        refine(surfaces, hits, belief.placed(candidate.pose, CANDIDATE_SPREAD))
-        for candidate in candidates
-    ]
+    return max(
+        (refine(surfaces, hits, belief.placed(pose, CANDIDATE_SPREAD)) for pose, _ in candidates),
+        key=lambda match: match.merit - 0.02 * match.belief.pose.distance_to(belief.pose),
+        default=None,
+    )
+
+
+def search_points(hits: Hits) -> Floats:
+    """Far hits call for fine steps in heading, so they are left out where enough are near."""
+    near = hits[np.hypot(hits[:, 0], hits[:, 1]) < SEARCH_RANGE_M]
+    return at_most(near if 2 * len(near) > len(hits) else hits, SEARCH_HITS)[:, :2]

@@ -19,7 +19,7 @@ SMALLEST_WALL_M = 0.6
 """Smaller things, such as chairs and the traces of people, may well be gone by now."""
 SEARCH_CELL_M = 0.1
 MAX_SEARCH_CELLS = 8_000_000
-TILE_CELLS = 96
+TILE_CELLS = 64
 """The map is searched a square of this many search cells at a time."""
 
 
