@@ -14,6 +14,11 @@ ANY_JAMB = 0.3
 CORNER_IN_LINE = 0.5
 END_BESIDE = 0.65
 END_IN_LINE = 1.0
+LONG_WALL = 0.3
+LONG_WALL_M = 3.0
+LONG_WALL_GAPS = 1.5
+"""Furniture is seldom this long, in metres and in widths of the gap, so a wall that is adds
+evidence."""
 UNSEEN_SHARE = 0.3
 FULL_FACE_M = 0.6
 """A shorter wall counts in proportion."""
@@ -23,27 +28,29 @@ IN_LINE_SLOPE = 0.12
 EVIDENCE = (0.0, 0.3, 0.5, 1.0, 1.5, 2.0)
 WIDEST_M = (0.0, 1.1, 1.4, 2.8, 4.5, 6.0)
 """The widest opening that so much evidence accounts for."""
-LONG_WALL_GAIN = 1.3
+MAX_STRETCH = 1.3
 """A gap no wider than the walls in line with it are long may be this much wider still."""
 MAX_WIDTH_M = WIDEST_M[-1]
 
 
 def weigh(jambs: Jambs, owners: Indices, across: Floats) -> tuple[Floats, Floats]:
-    """For the lines `across` between (N, 2) jambs: the evidence, from 0 to 2, and the width that
-    it accounts for."""
+    """For the lines `across` between (N, 2) jambs: the evidence, about 1 for each wall that ends,
+    and the width that it accounts for."""
     here, wall_here = _evidence(jambs, owners[:, 0], across)
     there, wall_there = _evidence(jambs, owners[:, 1], -across)
     is_jamb = owners[:, 1] != FLAT
     evidence = here + there * is_jamb
     walls = wall_here + wall_there * is_jamb
     widest = np.interp(evidence, EVIDENCE, WIDEST_M)
-    return evidence, np.clip(walls, widest, LONG_WALL_GAIN * widest)
+    evidence += LONG_WALL * (walls >= np.maximum(LONG_WALL_M, LONG_WALL_GAPS * np.hypot(*across.T)))
+    return evidence, np.clip(walls, widest, MAX_STRETCH * widest)
 
 
 def reaches(jambs: Jambs) -> Floats:
     """About the widest opening from each jamb to one that is no better."""
     best = np.where(jambs.is_end, _end(jambs, END_IN_LINE), CORNER_IN_LINE)
-    return np.interp(2 * best * np.where(jambs.seen, 1.0, UNSEEN_SHARE), EVIDENCE, WIDEST_M)
+    best *= np.where(jambs.seen, 1.0, UNSEEN_SHARE)
+    return np.asarray(np.interp(2 * best, EVIDENCE, WIDEST_M))
 
 
 def _end(jambs: Jambs, most: float) -> Floats:

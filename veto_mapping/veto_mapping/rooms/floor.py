@@ -23,9 +23,11 @@ WALL_PIECE_THICKNESS_M = 0.7
 MAX_WALL_THICKNESS_M = 0.9
 THICK_WALL_ASPECT = 5.0
 FURNITURE_M = 1.6
-"""Whatever stands free and is smaller than this is furniture, unless it is shaped like a wall."""
+FURNITURE_SOLIDITY = 0.6
+"""The share of its convex hull that a thing fills; the corner of two walls fills less."""
 TABLE_M2 = 25.0
-TABLE_SOLIDITY = 0.8
+TABLE_SOLIDITY = 0.88
+"""A large thing that is more ragged may be a wall with furniture against it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,9 +81,9 @@ def _is_furniture(outline: "cv2.typing.MatLike", cell: float) -> bool:
     if width <= MAX_WALL_THICKNESS_M and length >= aspect * width:
         return False
     solidity = cv2.contourArea(outline) / cv2.contourArea(cv2.convexHull(outline))
-    if solidity < TABLE_SOLIDITY:
-        return length < FURNITURE_M and solidity > 0.6
-    return width * length <= TABLE_M2
+    if length < FURNITURE_M:
+        return solidity > FURNITURE_SOLIDITY
+    return solidity > TABLE_SOLIDITY and width * length <= TABLE_M2
 
 
 def _wider_than(mask: Mask, cells: float) -> Mask:
@@ -89,4 +91,9 @@ def _wider_than(mask: Mask, cells: float) -> Mask:
     square = np.ones((side, side), dtype=np.uint8)
     cores = cv2.erode(raster.as_image(mask), square)
     # A square with an even side has no middle, so the way back needs the opposite anchor.
-    return np.asarray(cv2.dilate(cores, square, anchor=((side - 1) // 2,) * 2)) > 0
+    wide = np.asarray(cv2.dilate(cores, square, anchor=((side - 1) // 2,) * 2)) > 0
+    # Outlines would pass between cells that touch by a corner, and take a thin wall for specks.
+    steps = wide[:, :-1] != wide[:, 1:]
+    rows, columns = raster.cells_of(steps[:-1] & steps[1:] & (wide[:-1, :-1] != wide[1:, :-1]))
+    wide[rows, columns] = wide[rows, columns + 1] = False
+    return wide

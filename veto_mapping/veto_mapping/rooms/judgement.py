@@ -10,7 +10,7 @@ CLOSET_M2 = 3.5
 CLOSET_DOOR_M = 1.1
 CORRIDOR_DOOR_M = 1.5
 
-ONE_WALL, WALL_AND_JAMB, TWO_WALLS = 0.9, 1.3, 1.8
+ONE_WALL, WALL_AND_JAMB, TWO_WALLS = 0.9, 1.25, 1.8
 """Steps of evidence: a wall ends at the opening; there is a jamb opposite too; two walls end."""
 SURE_STRENGTH = 2.0
 
@@ -39,6 +39,7 @@ def divides(opening: Opening, left: Part, right: Part, shared: list[Opening]) ->
     """`shared` are all the openings between the two parts."""
     small, large = sorted((left, right), key=lambda part: part.area)
     total = sum(other.width for other in shared)
+    # An opening that is much of its outline leaves a nook, not a room.
     if small.area < NOOK_AREA * max(opening.width**2, total**2 / 3):
         return False
     if small.area < CLOSET_M2:
@@ -80,7 +81,7 @@ def _gap_divides(opening: Opening, small: Part, large: Part) -> bool:
     if opening.evidence >= TWO_WALLS:
         return True
     if small.is_corridor and large.is_corridor and max(s.depth for s in opening.sides) >= FAR:
-        return width <= max(CORRIDOR_DOOR_M, 0.55 * min(small.width, large.width))
+        return width <= max(CORRIDOR_DOOR_M, min(small.width, large.width) / NARROWING)
     if opening.evidence >= WALL_AND_JAMB or large.is_corridor:
         return True
     # Otherwise it may be a shelf or a screen that stands out into one room.

@@ -13,7 +13,7 @@ from veto_mapping.maps import raster
 from veto_mapping.maps.building import UNKNOWN, Grid, Mask
 from veto_mapping.maps.raster import Labels
 from veto_mapping.rooms.floor import bare_floor, indoor_cells
-from veto_mapping.rooms.lines import DOOR_M
+from veto_mapping.rooms.lines import DOOR_M, MIN_DOOR_M
 from veto_mapping.rooms.openings import Opening, find_openings
 from veto_mapping.rooms.parts import Part
 from veto_mapping.rooms.regions import Division, divide
@@ -24,9 +24,7 @@ MAX_SIDE = 30_000
 """A larger map is studied in larger cells."""
 FRINGE_M = 0.6
 """Labels reach this far into the free cells that are too narrow to count as floor."""
-MIN_DOORWAY_M = 0.5
 MAX_CORRIDOR_M = 4.0
-CORRIDOR_UNSEEN = 0.5
 HALL_M2 = 80.0
 CENTRE_SAMPLE_M = 0.2
 
@@ -100,7 +98,7 @@ def find_layout(grid: Grid) -> Layout:
     doorways = tuple(
         _doorway(opening, first, second, work)
         for opening, first, second in division.openings
-        if opening.width >= MIN_DOORWAY_M and (opening.is_gap or opening.width <= DOOR_M)
+        if opening.width >= MIN_DOOR_M and (opening.is_gap or opening.width <= DOOR_M)
     )
     return Layout(labels, rooms, doorways)
 
@@ -108,16 +106,18 @@ def find_layout(grid: Grid) -> Layout:
 def _spread(labels: Labels, free: Mask, steps: int) -> Labels:
     """Into the free cells without a label, a cell each step. None of those is on the edge."""
     flat, width = labels.ravel(), labels.shape[1]
-    waiting = np.flatnonzero(free & (labels == 0))
-    sides = np.array((1, -1, width, -width))
+    waiting = (free & (labels == 0)).ravel()
+    sides = (1, -1, width, -width)
     # Corners count only once the sides have run out, lest a label slip through a diagonal wall.
-    for offsets in (sides, np.array((width + 1, width - 1, 1 - width, -1 - width, *sides))):
+    for around in (sides, (width + 1, width - 1, 1 - width, -1 - width, *sides)):
+        offsets, cells = np.array(around)[:, None], np.flatnonzero(waiting)
         for _ in range(steps):
-            found = flat[waiting + offsets[:, None]].max(axis=0)
-            if not found.any():
-                break
-            flat[waiting] = found
-            waiting = waiting[found == 0]
+            found = flat[cells + offsets].max(axis=0)
+            flat[cells] = found
+            cells = cells[found > 0]
+            waiting[cells] = False
+            beside = (cells + offsets).ravel()
+            cells = np.unique(beside[waiting[beside]])
     return flat.reshape(labels.shape)
 
 
@@ -131,8 +131,9 @@ def _centres(division: Division, grid: Grid) -> Floats:
     middles = np.array([part.middle for part in division.rooms]) / grid.resolution
     widths = np.array([part.width for part in division.rooms]) / grid.resolution
     cramped = np.maximum(widths[owners] / 3 - division.clearance[rows, columns], 0)
-    clear = ~raster.grown(~grid.free, stride)
-    blocked = 2.0 - clear[rows, columns] - grid.free[rows, columns]
+    free = raster.as_image(grid.free)
+    clear = np.asarray(cv2.erode(free, np.ones((2 * stride + 1,) * 2, dtype=np.uint8)))
+    blocked = 2.0 - clear[rows, columns] - free[rows, columns]
     costs = np.abs(columns + 1j * rows - middles[owners]) + (
         cramped + widths[owners] * blocked
     ) * sum(grid.cells.shape)
@@ -146,8 +147,7 @@ def _centres(division: Division, grid: Grid) -> Floats:
 
 def _kind(part: Part) -> Kind:
     # A room that was only glimpsed through its door is narrow too.
-    walled = part.unseen < CORRIDOR_UNSEEN * part.outline
-    if part.is_corridor and part.mean_width <= MAX_CORRIDOR_M and walled:
+    if part.is_corridor and part.mean_width <= MAX_CORRIDOR_M and not part.is_glimpsed:
         return "corridor"
     return "hall" if part.area >= HALL_M2 else "room"
 

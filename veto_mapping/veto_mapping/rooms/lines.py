@@ -11,6 +11,7 @@ from veto_mapping.rooms.evidence import FLAT, FULL_FACE_M, MAX_WIDTH_M, Indices,
 from veto_mapping.rooms.jambs import Jambs
 from veto_mapping.rooms.sight import Sight
 
+MIN_DOOR_M = 0.5
 DOOR_M = 1.3
 """The widest single door."""
 PASSAGE_WALL_M = 1.2
@@ -106,7 +107,7 @@ def _extensions(sight: Sight, jambs: Jambs) -> tuple[Indices, Floats]:
 
 def _mouths(sight: Sight, jambs: Jambs) -> tuple[Indices, Floats]:
     """From each corner squarely across the passage whose wall ends there."""
-    long = (jambs.faces >= PASSAGE_WALL_M) & (jambs.faces[:, ::-1] >= FULL_FACE_M)
+    long = (jambs.faces >= PASSAGE_WALL_M) & (jambs.faces[:, ::-1] >= JAMB_M)
     owners, faces = np.nonzero(long & (jambs.seen & ~jambs.is_end)[:, None])
     normals = jambs.headings[owners, faces, ::-1] * (-1, 1)
     normals *= np.copysign(1, np.sum(normals * jambs.headings[owners, 1 - faces], axis=1))[:, None]

@@ -113,5 +113,5 @@ def _rivals(lines: Lines) -> list[Indices]:
     first, second = shapely.STRtree(cores).query(shapely.box(*low.T, *high.T))
     first, second = first[first < second], second[first < second]
     parallel = np.abs(np.sum(along[first] * along[second], axis=1)) > PARALLEL
-    clash = shapely.dwithin(cores[first], cores[second], np.where(parallel, APART_M, CROSSING_M))
+    clash = shapely.distance(cores[first], cores[second]) <= np.where(parallel, APART_M, CROSSING_M)
     return np.split(second[clash], np.searchsorted(first[clash], np.arange(1, len(cores))))

@@ -11,11 +11,12 @@ from veto_mapping.rooms.floor import Floor
 
 SAMPLE_M = 0.1
 MIN_ROOM_M2 = 2.0
-MIN_ROOM_WIDTH_M = 0.8
+MIN_ROOM_WIDTH_M = 0.7
 CORRIDOR_ELONGATION = 4.5
 CORRIDOR_SPREAD = 0.33
 """Both are those of a rectangle about four times as long as wide."""
-VERGE_UNSEEN = 0.3
+GLIMPSED = 0.5
+VERGE = 0.3
 
 
 @dataclass
@@ -51,12 +52,17 @@ class Part:
 
     @property
     def is_room(self) -> bool:
-        return self.area >= MIN_ROOM_M2 and self.width >= MIN_ROOM_WIDTH_M
+        return self.area >= MIN_ROOM_M2 and min(self.width, self.mean_width) >= MIN_ROOM_WIDTH_M
+
+    @property
+    def is_glimpsed(self) -> bool:
+        """Bounded more by the unknown than by walls."""
+        return self.unseen > GLIMPSED * self.outline
 
     @property
     def is_verge(self) -> bool:
-        """A strip that no opening leads to, between a wall and the unknown: outdoors."""
-        return not self.openings and self.is_corridor and self.unseen > VERGE_UNSEEN * self.outline
+        """A strip between a wall and the unknown."""
+        return self.is_corridor and self.unseen > VERGE * self.outline
 
     def absorb(self, other: "Part") -> None:
         self.area += other.area

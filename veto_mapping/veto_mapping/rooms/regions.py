@@ -9,6 +9,7 @@ from veto_mapping.maps import raster
 from veto_mapping.maps.raster import Field, Labels
 from veto_mapping.rooms.floor import Floor
 from veto_mapping.rooms.judgement import divides, promise
+from veto_mapping.rooms.lines import MIN_DOOR_M
 from veto_mapping.rooms.openings import Opening
 from veto_mapping.rooms.parts import Part, measure
 
@@ -34,7 +35,9 @@ def divide(floor: Floor, openings: list[Opening]) -> Division:
     )
     count, found = cv2.connectedComponents(raster.as_image(cut), connectivity=4)
     pieces = np.asarray(found, dtype=np.int32)
-    clearance = np.asarray(cv2.distanceTransform(raster.as_image(floor.mask), cv2.DIST_L2, 3))
+    clearance = np.asarray(
+        cv2.distanceTransform(raster.as_image(floor.mask), cv2.DIST_L2, 3), dtype=np.float32
+    )
 
     along = ends[:, 1] - ends[:, 0]
     step = along[:, ::-1] * (-1, 1) / np.hypot(*along.T)[:, None] * 1.5 * floor.cell
@@ -43,8 +46,7 @@ def divide(floor: Floor, openings: list[Opening]) -> Division:
     graph.connect(pieces[floor.cells(beside)].tolist())
     graph.simplify()
 
-    kept = [n for n, part in enumerate(graph.parts) if part.is_room and not part.is_verge]
-    del kept[MAX_ROOMS:]
+    kept = [n for n, part in enumerate(graph.parts) if _counts(part, openings)][:MAX_ROOMS]
     numbers = np.zeros(count, dtype=np.int32)
     numbers[kept] = np.arange(1, len(kept) + 1)
     between = [
@@ -54,6 +56,12 @@ def divide(floor: Floor, openings: list[Opening]) -> Division:
     ]
     labels = numbers[graph.owners()].take(pieces)
     return Division(labels, [graph.parts[number] for number in kept], between, clearance)
+
+
+def _counts(part: Part, openings: list[Opening]) -> bool:
+    """What the laser saw through a window or a crack is no room."""
+    entered = any(openings[index].width >= MIN_DOOR_M for index in part.openings)
+    return part.is_room and (entered or not (part.is_glimpsed or part.is_verge))
 
 
 class _Graph:
