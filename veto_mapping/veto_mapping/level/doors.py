@@ -13,7 +13,7 @@ from veto_mapping.level.passages import PASSAGE_M
 from veto_mapping.level.plan import SLACK_M, Plan
 from veto_mapping.level.surfaces import DOOR_M, OAK
 from veto_mapping.maps.building import Fixture
-from veto_mapping.rooms.layout import Doorway
+from veto_mapping.rooms.layout import Doorway, Layout
 
 WIDTHS_M = (0.55, 2.0)
 MAX_SNAP = math.radians(20)
@@ -29,14 +29,16 @@ REVEAL_M = 0.004
 PROUD_M = 0.035
 
 
-def fit_doors(plan: Plan, doorways: Sequence[Doorway], named: Sequence[Fixture]) -> list[Fixture]:
-    """A frame for each doorway that has a wall on both sides, and no door of the map's own."""
+def fit_doors(plan: Plan, layout: Layout, named: Sequence[Fixture]) -> list[Fixture]:
+    """A frame for each doorway to a room that has a wall on both sides, and no `named` door."""
     edges, _ = edges_of(plan.in_map(plan.walls))
     tree = shapely.STRtree(np.asarray(shapely.linestrings(edges)))
     direction = plan.direction + plan.grid.origin.yaw
     doors = []
-    for doorway in doorways:
-        if WIDTHS_M[0] <= doorway.width <= WIDTHS_M[1] + 2 * STRIP_M:
+    corridors = {room.number for room in layout.rooms if room.kind == "corridor"}
+    for doorway in layout.doorways:
+        is_door_wide = WIDTHS_M[0] <= doorway.width <= WIDTHS_M[1] + 2 * STRIP_M
+        if is_door_wide and not corridors.issuperset(doorway.rooms):
             pose, reach = _pose_of(doorway, direction), doorway.width / 2 + 2 * JAMB_SEARCH_M
             box = shapely.box(pose.x - reach, pose.y - reach, pose.x + reach, pose.y + reach)
             points = _points_along(pose.inverse().apply(edges[tree.query(box)]), reach)

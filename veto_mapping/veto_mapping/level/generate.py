@@ -55,7 +55,7 @@ def generate_level(building: BuildingMap) -> Level:
     ]
     hard, wood, soft = surfaces.floors(outline, finishes, direction)
     named_doors = [item for item in building.fixtures if item.kind == "door"]
-    found_doors = doors.fit_doors(plan, layout.doorways, named_doors)
+    found_doors = doors.fit_doors(plan, layout, named_doors)
     furniture = furnish(building.fixtures)
     doors.add_frames(furniture.trim, found_doors)
     names = decor.goal_names(layout, source, building.places)

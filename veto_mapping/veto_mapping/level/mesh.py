@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
-from shapely import Polygon
+from shapely import GeometryCollection, Polygon
+from shapely.errors import GEOSException
 
 from veto_common.geometry import Floats
 
 WHITE = (1.0, 1.0, 1.0)
+FALLBACK_M = 0.1
 
 
 def colour(code: int) -> Floats:
@@ -39,8 +41,12 @@ class Mesh:
 
     def add(self, faces: Floats, colours: ArrayLike = WHITE, uv: ArrayLike = 0.0) -> None:
         """Add (N, corners, 3) convex faces. Colours and uv broadcast over their corners."""
+        if not len(faces):
+            return
         corners = faces.shape[1]
-        normals = np.cross(faces[:, 2] - faces[:, 0], faces[:, -1] - faces[:, 1])
+        # Spelt out, since np.cross takes longer to start than a small mesh takes in all.
+        (a, b, c), (d, e, f) = (faces[:, 2] - faces[:, 0]).T, (faces[:, -1] - faces[:, 1]).T
+        normals = np.column_stack((b * f - c * e, c * d - a * f, a * e - b * d))
         sizes = np.linalg.norm(normals, axis=1)
         real = sizes > 1e-9
         count = int(real.sum())
@@ -67,18 +73,31 @@ class Mesh:
 
 
 def at_height(points: Floats, z: ArrayLike) -> Floats:
-    heights = np.broadcast_to(np.asarray(z, float), points.shape[:-1])
-    return np.concatenate((points, heights[..., None]), axis=-1)
+    lifted = np.empty((*points.shape[:-1], 3))
+    lifted[..., :2], lifted[..., 2] = points, z
+    return lifted
 
 
 def triangulate(polygons: Sequence[Polygon]) -> tuple[Floats, NDArray[np.intp]]:
     """(N, 3, 2) triangles that face up, and the polygon of each."""
-    pieces = shapely.constrained_delaunay_triangles(np.array(polygons, dtype=object))
+    try:
+        pieces = shapely.constrained_delaunay_triangles(np.array(polygons, dtype=object))
+    except GEOSException:
+        pieces = np.array([_triangles_somehow(polygon) for polygon in polygons])
     corners, owners = shapely.get_coordinates(pieces, return_index=True)
     triangles = corners.reshape(-1, 4, 2)[:, :3]
     first, second = triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]
     clockwise = first[:, 0] * second[:, 1] < first[:, 1] * second[:, 0]
     return np.where(clockwise[:, None, None], triangles[:, ::-1], triangles), owners[::4]
+
+
+def _triangles_somehow(polygon: Polygon) -> GeometryCollection:
+    """GEOS's exact method gives up on some outlines that nearly touch themselves."""
+    try:
+        return shapely.constrained_delaunay_triangles(polygon)
+    except GEOSException:
+        triangles = shapely.get_parts(shapely.delaunay_triangles(polygon.segmentize(FALLBACK_M)))
+        return GeometryCollection(list(triangles[polygon.contains(shapely.centroid(triangles))]))
 
 
 def edges_of(polygons: Sequence[Polygon]) -> tuple[Floats, NDArray[np.intp]]:

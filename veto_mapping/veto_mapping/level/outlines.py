@@ -41,10 +41,19 @@ def trace(mask: Mask, shape_ring: Callable[[Floats], Floats]) -> list[Polygon]:
             rings.setdefault(index, []).insert(0, ring if len(ring) >= 3 else points)
         elif len(ring) >= 3:
             rings.setdefault(int(parent), []).append(ring)
-    polygons = np.array([Polygon(shell, holes) for shell, *holes in rings.values()])
+    polygons = polygons_of(list(rings.values()))
     broken = ~shapely.is_valid(polygons)
     polygons[broken] = shapely.make_valid(polygons[broken], method="structure")
     return polygons_in(polygons.tolist())
+
+
+def polygons_of(shapes: Sequence[Sequence[Floats]]) -> NDArray[np.object_]:
+    """From each shape's shell and holes, several times sooner than one by one."""
+    rings = [ring for shape in shapes for ring in shape]
+    ring_of = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
+    owners = np.repeat(np.arange(len(shapes)), [len(shape) for shape in shapes])
+    closed = shapely.linearrings(np.vstack(rings), indices=ring_of)
+    return np.asarray(shapely.polygons(closed, indices=owners))
 
 
 def polygons_in(shapes: Sequence[BaseGeometry]) -> list[Polygon]:

@@ -81,10 +81,8 @@ def draw_plan(source: Grid) -> Plan:
     _refuse_noise(source)
     grid = _working_grid(source)
     cell = grid.resolution
-    walls, clutter = classify(grid)
+    walls, clutter = classify(grid, source.resolution)
     coarseness = min(source.resolution, MAX_STEP_M)
-    if coarseness > 1.5 * cell:
-        walls, clutter = (_pared(mask, grid.free) for mask in (walls, clutter))
 
     tolerance = max(TOLERANCE_M / cell, 0.9 * coarseness / cell, 1.1)
     direction = outlines.main_direction(walls, 2 * tolerance)
@@ -108,13 +106,17 @@ def draw_plan(source: Grid) -> Plan:
     )
 
 
-def classify(grid: Grid, live: bool = False) -> tuple[Mask, Mask]:
-    """The cells of walls, and those of clutter. `live` is for a window on an unfinished map."""
+def classify(grid: Grid, source_cell: float, live: bool = False) -> tuple[Mask, Mask]:
+    """The cells of walls, and those of clutter, in a grid made from cells of `source_cell`.
+    `live` is for a window on an unfinished map."""
     cell, unknown = grid.resolution, grid.cells == UNKNOWN
     body = _closed(grid.occupied, max(1, round(CRACK_M / cell)))
     body |= _hollows(body, unknown, (MAX_LIVE_SOLID_M2 if live else MAX_SOLID_M2) / cell**2)
     walls = _thickened(_wall_cells(body, unknown, cell, live), unknown, cell)
-    return walls, body & ~walls
+    clutter = body & ~walls
+    if min(source_cell, MAX_STEP_M) > 1.5 * cell:
+        return _pared(walls, grid.free), _pared(clutter, grid.free)
+    return walls, clutter
 
 
 def _refuse_noise(grid: Grid) -> None:

@@ -68,6 +68,8 @@ def walls(polygons: list[Polygon], doors: list[Fixture]) -> Mesh:
     ]
     # Seen from above, a lintel as dark as a wall would hide that there is a way through.
     for shapes, bottom, top in ((polygons, 0.0, WALL_TOP), (lintels, DOOR_M, OAK)):
+        if not shapes:
+            continue
         edges, _ = edges_of(shapes)
         faces = upright(edges, bottom, CEILING_M)
         mesh.add(faces, uv=np.dstack((_along(edges) / TILE_M, faces[..., 2] / CEILING_M)))

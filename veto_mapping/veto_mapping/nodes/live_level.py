@@ -9,6 +9,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
+import cv2
 import numpy as np
 from shapely.errors import GEOSException
 
@@ -56,6 +57,8 @@ def world_message(building: BuildingMap, bounds: Iterable[float], live: bool = F
 class LiveLevelServer:
     def __init__(self, node: VetoNode, building: BuildingMap) -> None:
         """Of `building`, only the name, the places and the zones count."""
+        # A tile is too small to share out, and OpenCV's idle threads spin.
+        cv2.setNumThreads(1)
         self._node, self._building = node, building
         self._level = LiveLevel()
         self._problem = "waiting for /map"
@@ -77,7 +80,8 @@ class LiveLevelServer:
 
     def health(self) -> Health:
         level = self._level
-        values = {"tiles": len(level.tiles), "waiting": level.backlog, "rooms": self._rooms.count}
+        waiting = level.backlog(time.monotonic())
+        values = {"tiles": len(level.tiles), "waiting": waiting, "rooms": self._rooms.count}
         if problem := self._problem or self._rooms.problem:
             return Health(Level.WARN, problem, values)
         return Health(Level.OK, "following /map", values)
@@ -116,11 +120,11 @@ class LiveLevelServer:
         level, began = self._level, time.monotonic()
         level.review(began)
         self._rooms.step(began)
-        if not level.backlog and not self._requested and self._index is not None:
+        if not level.backlog(began) and not self._requested and self._index is not None:
             return
         tiles: dict[Key, Tile] = {}
         robots = self._robot_positions(began)
-        while level.backlog and time.monotonic() - began < BURST_S:
+        while level.backlog(began) and time.monotonic() - began < BURST_S:
             try:
                 if tile := level.build_next(robots, began):
                     tiles[tile.key] = tile
@@ -172,7 +176,7 @@ class _RoomFinder:
                 self._take(answer, now)
             return
         # Half a loop closure is no building, but a level that never rests must get rooms too.
-        due = self._next_at + (0 if level.is_sorted else DECOR_RETRY_S)
+        due = self._next_at + (DECOR_RETRY_S if level.backlog(now) else 0)
         if now >= due and level.revision != self._revision:
             self._revision, self._asked_at = level.revision, now
             self._answer = self._process.decorate(level.kinds.whole())

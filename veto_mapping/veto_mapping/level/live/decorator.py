@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
@@ -12,7 +12,8 @@ from veto_common.geometry import Floats
 from veto_common.places import Place
 from veto_mapping.level import decor, doors, interior, outlines
 from veto_mapping.level.decor import Decor
-from veto_mapping.level.live import smoothing, tile
+from veto_mapping.level.live import smoothing
+from veto_mapping.level.live.kinds import as_map, clutter_cells, wall_cells
 from veto_mapping.level.passages import tight_ways
 from veto_mapping.level.plan import Plan
 from veto_mapping.level.surfaces import STONE
@@ -57,13 +58,13 @@ class Decorator:
         self._door_misses: dict[Fixture, int] = {}
 
     def decorate(self, kinds: Grid) -> Decor:
-        """`kinds` holds the values of `tile`."""
+        """`kinds` is what `sort_cells` gives."""
         known = kinds.cells != UNKNOWN
         if not known.any():
             self._decor = Decor(self._decor.direction)
             return self._decor
         kinds = kinds.around(known, 1.0)
-        grid, plan = tile.as_map(kinds), self._plan(kinds)
+        grid, plan = as_map(kinds), self._plan(kinds)
         layout = find_layout(grid)
         inside = interior.survey(plan, layout, grid)
         numbers = self._recognise(layout, inside)
@@ -73,25 +74,25 @@ class Decorator:
             room = layout.rooms[found - 1]
             self._update_room(number, room, floors.get(found), names.get(found))
         rooms = [self._rooms[number] for number in sorted(numbers.values())]
-        doorways = [way for way in layout.doorways if numbers.keys() & set(way.rooms)]
+        doorways = tuple(way for way in layout.doorways if numbers.keys() & set(way.rooms))
         self._decor = Decor(
             plan.direction,
             [(known.finish, known.floor) for known in rooms if known.floor],
             self._lamps(inside, interior.lamps(inside, layout, plan.direction)),
-            self._doors(doors.fit_doors(plan, doorways, [])),
+            self._doors(doors.fit_doors(plan, replace(layout, doorways=doorways), [])),
             [known.label for known in rooms if known.label],
         )
         return self._decor
 
     def _plan(self, kinds: Grid) -> Plan:
-        grid, walls = tile.as_map(kinds), tile.wall_cells(kinds.cells)
+        grid, walls = as_map(kinds), wall_cells(kinds)
         direction, before = outlines.main_direction(walls, 2.5), self._decor.direction
         drift = math.remainder(direction - before, math.pi / 2)
         return Plan(
             grid,
             before if abs(drift) < MAX_DRIFT else before + drift,
             outlines.trace(walls, lambda ring: outlines.simplify(smoothing.smooth(ring), 0.2)),
-            outlines.trace(tile.clutter_cells(kinds.cells), lambda ring: ring),
+            outlines.trace(clutter_cells(kinds), lambda ring: ring),
             tight_ways(grid),
         )
 

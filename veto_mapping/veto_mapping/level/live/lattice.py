@@ -20,6 +20,8 @@ Cells = NDArray[np.int8]
 CELL_M = 0.05
 SIDE = 128
 TILE_M = SIDE * CELL_M
+UNDECIDED_FROM = 50
+"""A value from here up to OCCUPIED_FROM neither makes an obstacle nor clears one."""
 MAX_SOURCE_SIDE = 32_000
 FURTHEST_M = 1e7
 
@@ -107,9 +109,9 @@ def sample(grid: Grid) -> Sheet:
         flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP,
         borderValue=(UNKNOWN % 256,),
     ).view(np.int8)
-    occupied = raster.cells_of(grid.occupied)
+    occupied = raster.cells_of(grid.cells >= UNDECIDED_FROM)
     spots = np.rint(lattice.to_cells(grid.to_world(np.column_stack(occupied[::-1])))).astype(int)
-    cells[spots[:, 1], spots[:, 0]] = grid.cells[occupied]
+    np.maximum.at(cells, (spots[:, 1], spots[:, 0]), grid.cells[occupied])
 
     blocks = cells.reshape(rows, SIDE, columns, SIDE)
     used = np.argwhere(blocks.max(axis=1).max(axis=2) >= 0).tolist()

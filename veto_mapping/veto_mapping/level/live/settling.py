@@ -7,12 +7,10 @@ from typing import TypeVar
 import cv2
 import numpy as np
 
-from veto_mapping.level.live.lattice import SIDE, Cells, Key, Sheet, sample
+from veto_mapping.level.live.lattice import SIDE, UNDECIDED_FROM, Cells, Key, Sheet, sample
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import FREE, OCCUPIED, OCCUPIED_FROM, UNKNOWN, Grid, Mask
 
-UNDECIDED_FROM = 50
-"""A cell from here up to OCCUPIED_FROM stays what it was."""
 PATCH = 9
 """Changes are counted in squares of this many cells a side."""
 MARGIN = PATCH

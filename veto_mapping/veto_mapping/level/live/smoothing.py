@@ -10,7 +10,7 @@ import shapely
 from shapely import Polygon
 
 from veto_common.geometry import Floats
-from veto_mapping.level.outlines import polygons_in
+from veto_mapping.level.outlines import polygons_in, polygons_of
 
 RUNS = ((12, 0.8, 1.0), (6, 0.6, 0.03), (2, 0.4, 0.001))
 """Points to each side of a run's middle, the scatter that ends its being straight, and its say."""
@@ -18,6 +18,8 @@ REACH = 2 * RUNS[0][0]
 """No point depends on one that is further along the outline."""
 STAY = 0.04
 MAX_SHIFT = 1.1
+INSET = 0.35
+"""A surface runs through its cells, not along their outer edges."""
 TOLERANCE = 0.4
 
 
@@ -46,22 +48,30 @@ def smooth(ring: Floats) -> Floats:
     stay = STAY * (a + d) + 1e-6
     u, v, a, d = u - a * x - b * y, v - b * x - d * y, a + stay, d + stay
     shift = np.column_stack((d * u - b * v, a * v - b * u)) / (a * d - b * b)[:, None]
-    moved: Floats = ring + shift / np.maximum(np.hypot(*shift.T) / MAX_SHIFT, 1)[:, None]
-    return moved
+    moved = ring + shift / np.maximum(np.hypot(*shift.T) / MAX_SHIFT, 1)[:, None]
+    along = np.roll(moved, -2, axis=0) - np.roll(moved, 2, axis=0)
+    inwards = along[:, ::-1] * (1, -1) / np.maximum(np.hypot(*along.T), 1)[:, None]
+    return np.asarray(moved + INSET * inwards)
 
 
 def clip(polygons: list[Polygon], low: float, high: float) -> list[Polygon]:
     """The parts in a square, with few points, among them all that lie on its edge."""
     square = shapely.box(low, low, high, high)
     parts = polygons_in(shapely.intersection(np.array(polygons, dtype=object), square).tolist())
-    thinned = []
-    for part in parts:
-        shell, *holes = (
-            _thinned(shapely.get_coordinates(ring), low, high) for ring in shapely.get_rings(part)
-        )
-        simple = Polygon(shell, [h for h in holes if len(h) >= 3]) if len(shell) >= 3 else part
-        thinned.append(simple if simple.is_valid else part.simplify(TOLERANCE / 4))
-    return thinned
+    if not parts:
+        return []
+    rings, owners = shapely.get_rings(np.array(parts), return_index=True)
+    ends = np.cumsum(shapely.get_num_points(rings))
+    shapes: list[list[Floats]] = [[] for _ in parts]
+    for owner, ring in zip(
+        owners, np.split(shapely.get_coordinates(rings), ends[:-1]), strict=True
+    ):
+        thinned = _thinned(ring, low, high) if len(ring) > 5 else ring
+        shapes[owner].append(thinned if len(thinned) >= 3 else ring)
+    simple = polygons_of(shapes)
+    for index in np.flatnonzero(~shapely.is_valid(simple)):
+        simple[index] = parts[index].simplify(TOLERANCE / 4)
+    return list(simple)
 
 
 def _sums(rows: Floats, half: int) -> Floats:

@@ -2,7 +2,7 @@
 
 import struct
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -29,10 +29,14 @@ class Layer(IntEnum):
     STONE, BOARDS, CARPET, PLASTER, GRAIN, CEILING, LAMP = range(7)
 
 
-class Meshes(NamedTuple):
-    solids: Sequence[tuple[Layer, Mesh]]
-    floors: Sequence[tuple[Layer, Mesh]]
-    overhead: Sequence[tuple[Layer, Mesh]]
+class Piece(NamedTuple):
+    """A mesh in the numbers that are sent."""
+
+    indices: NDArray[np.int32]
+    positions: NDArray[np.int16]
+    uv: NDArray[np.int16]
+    facings: NDArray[np.int8]
+    colours: NDArray[np.uint8]
 
 
 def texture_sheet() -> bytes:
@@ -45,34 +49,38 @@ def texture_sheet() -> bytes:
     return cv2.imencode(".jpg", np.vstack(images), quality)[1].tobytes()
 
 
-def pack_body(corner: Pose, meshes: Meshes, planes: NDArray[np.uint8]) -> bytes:
-    """`planes` are square images: floor light, upper light, explored, and solid."""
-    columns: list[list[NDArray[np.generic]]] = [[] for _ in range(5)]
-    count, index_counts = 0, []
-    for group in meshes:
-        index_counts.append(0)
-        for layer, mesh in group:
-            if not mesh:
-                continue
+def pieces_of(corner: Pose, meshes: Mapping[Layer, Mesh]) -> list[Piece]:
+    pieces = []
+    for layer, mesh in meshes.items():
+        if mesh:
             part = mesh.vertices()
             layers = np.full(len(part.uv), layer)
-            arrays = (
+            piece = Piece(
+                part.triangles.ravel().astype(np.int32),
                 np.rint((part.positions - (corner.x, corner.y, 0)) * 1000).astype("<i2"),
                 np.rint((part.uv - np.floor(part.uv[0])) * UV_STEPS).astype("<i2"),
                 np.column_stack((np.rint(part.normals * 127), layers)).astype(np.int8),
                 np.rint(np.sqrt(part.colours.clip(0, 1)) * 255).astype(np.uint8),
-                part.triangles.ravel() + count,
             )
-            for column, array in zip(columns, arrays, strict=True):
-                column.append(array)
-            count += len(layers)
-            index_counts[-1] += part.triangles.size
-    *attributes, indices = map(np.concatenate, columns)
+            pieces.append(piece)
+    return pieces
+
+
+def pack_body(
+    solids: list[Piece], floors: list[Piece], overhead: list[Piece], planes: NDArray[np.uint8]
+) -> bytes:
+    """`planes` are square images: floor light, upper light, explored, and solid."""
+    pieces = solids + floors + overhead
+    firsts = np.cumsum([0, *(len(piece.uv) for piece in pieces)])
+    indices = np.concatenate([p.indices + first for p, first in zip(pieces, firsts, strict=False)])
+    counts = (sum(len(piece.indices) for piece in group) for group in (solids, floors, overhead))
     # Differences between neighbours compress several times better than the values.
-    index_steps = np.diff(indices, prepend=0).astype("<i4")
-    pixel_steps = np.diff(planes.ravel(), prepend=np.uint8(0))
-    arrays_in_order = (index_steps, *attributes, pixel_steps)
-    return COUNTS.pack(count, *index_counts) + b"".join(a.tobytes() for a in arrays_in_order)
+    arrays = (
+        np.diff(indices, prepend=0).astype("<i4"),
+        *(np.concatenate(column) for column in list(zip(*pieces, strict=True))[1:]),
+        np.diff(planes.ravel(), prepend=np.uint8(0)),
+    )
+    return COUNTS.pack(firsts[-1], *counts) + b"".join(array.tobytes() for array in arrays)
 
 
 def seal(body: bytes, moved: bool) -> bytes:

@@ -95,14 +95,14 @@ export const ROOM_TAG: LabelStyle<string> = {
   width: 256,
   height: 44,
   cells: 96,
-  screenHeight: 0.044,
+  screenHeight: 0.034,
   key: String,
   paint(pen, name) {
     pen.font = font(21, 700);
     pen.letterSpacing = "1.5px";
     const text = shortened(pen, name.toUpperCase(), 226);
     const width = pen.measureText(text).width + 22;
-    plate(pen, "rgba(250, 249, 245, 0.88)", [128 - width / 2, 5, width, 34], 4);
+    plate(pen, "rgba(250, 249, 245, 0.8)", [128 - width / 2, 5, width, 34], 4);
     pen.textAlign = "center";
     pen.fillStyle = "#27313f";
     pen.fillText(text, 129, 23);

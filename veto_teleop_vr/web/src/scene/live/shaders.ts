@@ -70,7 +70,7 @@ const TILE_FRAGMENT = `
       explored = mix(past.g, explored, smoothstep(0.0, 0.6, progress));
       float grown = min(past.r + progress, 1.0);
       float below = 2.9 * grown * (2.0 - grown) - spot.z;
-      if (isSolid ? below < 0.0 : !gl_FrontFacing) discard;
+      if (isSolid && below < 0.0 || !gl_FrontFacing && (!isSolid || grown > 0.75)) discard;
       // Through the open top of a rising wall, its inside passes for a glowing lid.
       if (isSolid) lit = mix(lit, GLOW, gl_FrontFacing ? 1.0 - smoothstep(0.0, 0.2, below) : 1.0);
     #endif
