@@ -12,6 +12,7 @@ from veto_mapping.slam.patch import Patch
 from veto_mapping.slam.view import View
 
 PATCH_CELL_M, PATCH_CELL_RAD = 1.5, np.pi / 2
+MAX_PATCH_VIEWS = 60
 
 
 @dataclass(eq=False)
@@ -83,9 +84,15 @@ class Atlas:
         cells = (places[:, 0] << 32) + (places[:, 1] << 4) + headings
         return nodes[np.sort(np.unique(cells, return_index=True)[1])]
 
-    def patch(self, nodes: Nodes, seen_from: int) -> Patch:
-        views = [(self.view(node), self.graph.pose(node)) for node in nodes.tolist()]
-        return Patch.seen_from(self.graph.pose(seen_from), views)
+    def patch_around(self, node: int, radius: float) -> Patch:
+        """The views near `node`, both in space and along the graph, seen from it."""
+        graph = self.graph
+        apart = np.hypot(*(graph.poses - graph.poses[node]).T[:2])
+        is_tied = np.isfinite(graph.distances(node, 1.5 * radius))
+        nodes = np.flatnonzero(is_tied & (apart < radius) & (self.serials > 0))
+        nodes = self.spread_out(nodes[np.argsort(apart[nodes], kind="stable")])[:MAX_PATCH_VIEWS]
+        views = [(self.view(other), graph.pose(other)) for other in nodes.tolist()]
+        return Patch.seen_from(graph.pose(node), views)
 
     def points(self, nodes: Nodes) -> Floats:
         """The (N, 2) hits of these nodes' views, in their part."""

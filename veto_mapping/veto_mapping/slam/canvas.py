@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veto_common.geometry import Pose, wrap_angle
-from veto_mapping.maps.building import FREE, MAX_CELLS, OCCUPIED, UNKNOWN, Grid
+from veto_mapping.maps.building import FREE, MAX_CELLS, MAX_EXTENT_M, OCCUPIED, UNKNOWN, Grid
 from veto_mapping.slam import rays
 from veto_mapping.slam.view import View
 
@@ -15,6 +15,8 @@ BLOCK = 32
 """The grid grows by whole blocks of cells."""
 REDRAW_CELLS = 0.4
 LEVER_M = 5.0
+SHRINK_AFTER_M = 20.0
+"""A view that moves this far may leave room for finer cells."""
 SAVED_VOTES = 8
 """A cell of a saved map counts as this many beams."""
 
@@ -24,34 +26,38 @@ Box = tuple[int, int, int, int]
 
 class Canvas:
     def __init__(self, base: Grid | None = None) -> None:
+        self.left_out = 0
+        """How many of the last views lay too far away for one map."""
+        self._saved = base
         self._frame = base.origin if base else Pose()
-        self._start(base, base.resolution if base else RESOLUTION_M)
+        self._centre = Pose(*np.reshape(base.bounds, (2, 2)).mean(axis=0)) if base else None
+        self._start(1)
 
     def show(self, views: Mapping[View, Pose], exactly: bool = False) -> Grid:
         """The grid of just these views. Unless `exactly`, one that hardly moved is left be."""
+        centre = self._centre = self._centre or next(iter(views.values()), None)
+        near = {view: pose for view, pose in views.items() if centre and _is_near(pose, centre)}
+        self.left_out = len(views) - len(near)
         slack = 0.0 if exactly else REDRAW_CELLS * self._resolution
-        stale = [
-            view
-            for view, pose in self._drawn.items()
-            if view not in views or _apart(pose, views[view]) > slack
-        ]
-        if len(stale) > len(self._drawn) / 2 + 10:
-            self._start(self._base, self._resolution)
+        moves = {view: _apart(pose, near.get(view, pose)) for view, pose in self._drawn.items()}
+        stale = [view for view, move in moves.items() if move > slack or view not in near]
+        if len(stale) > len(moves) / 2 + 10 or max(moves.values(), default=0) > SHRINK_AFTER_M:
+            self._start(1)
         else:
             for view in stale:
                 self._draw(view, self._drawn.pop(view), -1)
-        fresh = {view: pose for view, pose in views.items() if view not in self._drawn}
-        if fresh and not self._make_room(list(fresh.values())):
-            base = self._base and self._base.coarsened(2 * self._resolution)
-            self._start(base, 2 * self._resolution)
-            return self.show(views)
-        for view, pose in fresh.items():
-            self._draw(view, pose, 1)
-        self._drawn.update(fresh)
+        while not self._make_room([pose for view, pose in near.items() if view not in self._drawn]):
+            self._start(2 * self._coarseness)
+        for view, pose in near.items():
+            if view not in self._drawn:
+                self._draw(view, pose, 1)
+                self._drawn[view] = pose
         return self._grid()
 
-    def _start(self, base: Grid | None, resolution: float) -> None:
-        self._base, self._resolution = base, resolution
+    def _start(self, coarseness: int) -> None:
+        self._coarseness = coarseness
+        self._resolution = coarseness * (self._saved.resolution if self._saved else RESOLUTION_M)
+        base = self._saved and self._saved.coarsened(self._resolution)
         self._drawn: dict[View, Pose] = {}
         self._evidence: NDArray[np.int32] = np.zeros(base.cells.shape if base else (0, 0), np.int32)
         if base:
@@ -61,6 +67,8 @@ class Canvas:
 
     def _make_room(self, poses: list[Pose]) -> bool:
         """False where that would take too many cells."""
+        if not poses:
+            return True
         places = self._frame.inverse().apply(np.array(poses)[:, :2]) / self._resolution
         reach = (rays.MAX_RANGE_M + rays.MAX_MOUNT_M) / self._resolution + 2
         low = np.floor((places.min(axis=0) - reach) / BLOCK) * BLOCK
@@ -105,3 +113,8 @@ class Canvas:
 
 def _apart(first: Pose, second: Pose) -> float:
     return first.distance_to(second) + LEVER_M * abs(wrap_angle(first.yaw - second.yaw))
+
+
+def _is_near(pose: Pose, centre: Pose) -> bool:
+    reach = MAX_EXTENT_M / 2 - 2 * rays.MAX_RANGE_M
+    return abs(pose.x - centre.x) < reach and abs(pose.y - centre.y) < reach

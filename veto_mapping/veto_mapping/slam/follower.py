@@ -22,9 +22,15 @@ POOR_FIT = 0.75
 """Of the usual fit: below this, odometry is doubted and the surroundings are searched."""
 RIVAL_GAIN = 0.03
 SEARCH_GAIN = 0.1
+MIN_GRIP = 0.05
+OTHER_HEADING_RAD = 0.05
 SEARCH_POINTS = 80
 USELESS_FIT = 0.12
-CARRIED_FIT, CARRIED_CONFLICT = 0.35, 0.15
+CARRIED_FIT = 0.7
+"""Of the usual fit."""
+CARRIED_CONFLICT, CARRIED_LEAST_CONFLICT = 0.3, 0.02
+CARRIED_WITHIN_M = 0.1
+"""The wheels of a robot that is carried report little."""
 
 
 class Step(NamedTuple):
@@ -39,7 +45,10 @@ class Follower:
     def __init__(self, first: View) -> None:
         self.pose = self._key_pose = Pose()
         self.fit = self._usual_fit = 1.0
-        self._keys = deque([(first, self.pose)], maxlen=KEPT_KEYS)
+        self.alien_scans = 0
+        """How many scans in a row seem to come from somewhere else."""
+        self._last = first, self.pose
+        self._keys = deque([self._last], maxlen=KEPT_KEYS)
         self._patch = Patch(list(self._keys))
         self._velocity = Pose()
         self._information: Floats = np.zeros((3, 3))
@@ -64,11 +73,20 @@ class Follower:
         else:
             self.pose, self._information = match.pose, match.information
         self.fit = match.fit if match else 0.0
+        if self._seems_carried(view, before, odometry):
+            self.alien_scans += 1
+            self.pose, self._velocity = before.compose(odometry or Pose()), Pose()
+            return
+        self.alien_scans = 0
         self._usual_fit += 0.2 * (self.fit - self._usual_fit)
         self._velocity = self.pose.relative_to(before)
+        if not view.is_blank:
+            self._last = view, self.pose
 
     def wants_key(self, view: View) -> bool:
         moved = self.since_key
+        if self.alien_scans:
+            return False
         if math.hypot(moved.x, moved.y) > KEY_M or abs(moved.yaw) > KEY_RAD:
             return True
         if self.fit > KEY_BELOW_FIT or view.is_blank:
@@ -76,16 +94,6 @@ class Follower:
         # Without odometry, only new surfaces can show that the robot moves at all.
         is_stuck = self.fit < USELESS_FIT and not self._has_odometry
         return _size(moved) > KEY_LEAST_M or is_stuck or self._keys[-1][0].is_blank
-
-    def was_carried(self, view: View) -> bool:
-        """People only shorten beams, and an opened door only lengthens them. This is both."""
-        if self.fit > CARRIED_FIT or view.is_blank:
-            return False
-        key, moved = self._keys[-1][0], self.since_key
-        return (
-            key.sees_through(moved.apply(view.points)) > CARRIED_CONFLICT
-            and view.sees_through(moved.inverse().apply(key.points)) > CARRIED_CONFLICT
-        )
 
     def add_key(self, view: View) -> Step:
         """Keep `view`, which was the last to be followed."""
@@ -96,6 +104,22 @@ class Follower:
         self._keys.append((view, self.pose))
         self._patch = Patch(list(self._keys))
         return Step(motion, information)
+
+    def _seems_carried(self, view: View, before: Pose, odometry: Pose | None) -> bool:
+        """People only shorten beams, and an opened door only lengthens them. This is both."""
+        if self.fit > CARRIED_FIT * self._usual_fit or view.is_blank:
+            return False
+        rolled = math.hypot(odometry.x, odometry.y) if odometry else 0.0
+        if not self.alien_scans and rolled > CARRIED_WITHIN_M:
+            return False
+        expected = before.compose(odometry) if odometry else self.pose
+        last, moved = self._last[0], expected.relative_to(self._last[1])
+        conflicts = (
+            last.sees_through(moved.apply(view.points)),
+            view.sees_through(moved.inverse().apply(last.points)),
+        )
+        is_mutual = min(conflicts) >= CARRIED_LEAST_CONFLICT or self.alien_scans > 0
+        return is_mutual and sum(conflicts) > CARRIED_CONFLICT
 
     def _spread(self, motion: Pose) -> tuple[float, float]:
         """How wrong a predicted motion may be, in metres and radians."""
@@ -113,16 +137,28 @@ class Follower:
             is_weak = best.fit < 0.95 * self._usual_fit or rival is self._velocity
             if is_weak and _size(seed.relative_to(best.pose)) > 0.08:
                 match = surfaces.align(view.cloud, seed, doubt, spread)
-                best = match if match.score > best.score + RIVAL_GAIN else best
+                best = _better(best, match, RIVAL_GAIN)
         if best.fit < POOR_FIT * self._usual_fit and len(surfaces.rows):
             points = view.points[:: math.ceil(len(view.points) / SEARCH_POINTS)]
             reach = min(0.5 + 2 * math.hypot(motion.x, motion.y), 3.0)
-            turn = 0.5 + abs(motion.yaw)
+            turn = (0.5 if self._has_odometry else 1.2) + abs(motion.yaw)
             around = self.pose.compose(motion)
             for found in self._patch.pyramid.search(points, around, reach, turn, best.fit):
                 match = surfaces.align(view.cloud, found.pose, 0.05, spread)
-                best = match if match.score > best.score + SEARCH_GAIN else best
+                best = _better(best, match, SEARCH_GAIN)
         return best
+
+
+def _better(held: Match, rival: Match, gain: float) -> Match:
+    """In a bare corridor a pose that hangs back always scores more, for seeing less that is new.
+    So a rival must also be pinned down in the direction in which it differs."""
+    if rival.score <= held.score + gain:
+        return held
+    change = rival.pose.relative_to(held.pose)
+    way = np.array([rival.pose.x - held.pose.x, rival.pose.y - held.pose.y])
+    grip = rival.information[:2, :2]
+    is_pinned = way @ grip @ way > MIN_GRIP * (way @ way) * np.trace(grip)
+    return rival if is_pinned or abs(change.yaw) > OTHER_HEADING_RAD else held
 
 
 def _size(motion: Pose) -> float:

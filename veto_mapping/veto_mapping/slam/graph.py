@@ -106,12 +106,12 @@ class PoseGraph:
             self.link(moved)
 
     def move_part(self, part: int, shift: Pose, into: int) -> None:
-        """Move a whole part rigidly. Its gauge is given up when it joins another."""
+        """Move a whole part rigidly into another, whose fixed nodes then give its frame."""
         nodes = self.parts == part
         self.poses[nodes, :2] = shift.apply(self.poses[nodes, :2])
         self.poses[nodes, 2] += shift.yaw
         self.parts[nodes] = into
-        self.fixed[nodes] &= part == into
+        self.fixed[nodes] = False
 
     def distances(self, source: int, limit: float = math.inf) -> Floats:
         """To every node, by the shortest way along links; infinite from `limit` on."""

@@ -4,18 +4,23 @@ import math
 from collections import deque
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from veto_common.geometry import Pose
 from veto_common.readings import Fan
 from veto_mapping.logs.scan import Scan
 from veto_mapping.slam.atlas import Key
 from veto_mapping.slam.follower import Follower
 from veto_mapping.slam.loops import Sightings
+from veto_mapping.slam.rays import MAX_MOUNT_M
 from veto_mapping.slam.view import View
 
 MAX_JUMP_M, MAX_SPEED = 2.0, 5.0
 MAX_STEP_M = 100.0
 TOGETHER_S = 0.3
 MAX_LASERS = 8
+MAX_BEAMS = 100_000
+BLIND = Fan(0.0, 0.0, 0.0, 0.0, 0.0, np.empty(0))
 GLANCES, GLANCE_EVERY_S = 3, 0.3
 
 
@@ -37,14 +42,14 @@ class Senses:
 
     def view(self, scan: Scan) -> View:
         """With the latest scans of the robot's other lasers, moved to where it is now."""
-        fan = scan.fan
+        fan = scan.fan if _is_sane(scan.fan) else BLIND
         laser = tuple(round(v * 10) for v in (fan.x, fan.y, fan.z, fan.first_angle / 2))
         others = [
             (name, other)
             for name, other in self._by_laser.items()
             if name != laser and abs(scan.stamp - other.stamp) < TOGETHER_S
         ][1 - MAX_LASERS :]
-        self._by_laser = dict([*others, (laser, scan)])
+        self._by_laser = dict([*others, (laser, replace(scan, fan=fan))])
         moved = [_moved(other.fan, _between(scan, other) or Pose()) for _, other in others]
         return View([fan, *moved])
 
@@ -56,7 +61,7 @@ class Mover:
     pin: int | None = None
     """The node at which it was last told its pose."""
     keys_made: int = 0
-    carried_scans: int = 0
+    searches_failed: int = 0
     sightings: Sightings = field(default_factory=Sightings)
     trail: deque[int] = field(default_factory=lambda: deque(maxlen=8))
     """The nodes of its last few keys."""
@@ -66,8 +71,17 @@ class Mover:
     """The last few views, which are drawn for a while so that the map follows a standing robot."""
 
     def glance(self, stamp: float, view: View) -> None:
-        if not self.glances or not 0 <= stamp - self.glances[-1][0] < GLANCE_EVERY_S:
+        if self.glances and 0 <= stamp - self.glances[-1][0] < GLANCE_EVERY_S:
+            return
+        # Noise alone must not make a new map.
+        if len(self.glances) < GLANCES or not all(view.is_like(old[1]) for old in self.glances):
             self.glances.append((stamp, view, self.key, self.follower.since_key))
+
+
+def _is_sane(fan: Fan) -> bool:
+    is_mounted = math.hypot(fan.x, fan.y) < MAX_MOUNT_M and math.isfinite(fan.z)
+    is_aimed = abs(fan.first_angle) < 1000 and abs(fan.step) < math.tau
+    return is_mounted and is_aimed and len(fan.ranges) <= MAX_BEAMS
 
 
 def _between(start: Scan, end: Scan) -> Pose | None:

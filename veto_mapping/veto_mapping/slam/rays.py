@@ -15,15 +15,16 @@ HIT, MISS, GLANCE = 3001, -1009, -1
 """A cell is occupied while over a quarter of its beams end in it. A glance frees a cell that
 nothing ever hit. Being primes, they hardly ever add up to 0, which is unknown."""
 MAX_RANGE_M = 25.0
-MAX_MOUNT_M = 3.0
+MAX_MOUNT_M = 5.0
 BODY_M = 0.35
-OPEN_RANGE_M = 4.0
-"""How far beams with no return clear. Glass and black paint give none either."""
+LEAST_OPEN_RANGE_M, OPEN_RANGE_M = 2.0, 4.0
+"""Beams with no return clear as far as the scan's longest return, within these limits: glass and
+black paint give none either."""
 DROP_OUT_RAD = 0.1
 """A narrower gap in the returns clears no further than the beams beside it."""
 SPARED_M, MAX_SPARED_M = 0.08, 1.0
 """The end of a beam does not count against the wall that it grazes."""
-FILL_RANGE_M = 10.0
+FILL_RAD = 0.06
 MAX_WALL_GAP_M = 0.6
 STRAIGHT_M = 0.03
 
@@ -82,12 +83,12 @@ def _draw(
         gap = math.sqrt((beside - reach) ** 2 + reach * beside * width * width)
         is_wall = is_hit and beside > 0 and beside == ranges[beam + 1] and gap < MAX_WALL_GAP_M
         is_wall = is_wall and (_is_straight(reaches, beam + 1) or _is_straight(reaches, beam + 2))
-        nearer = min(reach, beside, FILL_RANGE_M) - SPARED_M
-        parts = math.ceil(1.3 * (gap if is_wall else nearer * width) / cell)
+        nearer = min(reach, beside) - SPARED_M
+        parts = math.ceil(1.3 * (gap if is_wall else nearer * width) / cell) * (width < FILL_RAD)
         for part in range(1, parts):
             share = part / parts
             end = 1 / ((1 - share) / reach + share / beside) if is_wall else nearer
-            begin = min(0.7 / width, end / cell) if end < FILL_RANGE_M else (end - SPARED_M) / cell
+            begin = min(0.7 / width, end / cell)
             _cast(
                 evidence, start, angle + share * step, begin, 0.0, end / cell, HIT * is_wall, sign
             )
@@ -96,7 +97,9 @@ def _draw(
 @njit(cache=True, nogil=True)
 def _reaches(ranges: Floats, step: float) -> Floats:
     """How far each beam shows free space, with a 0 before the first and two after the last."""
-    reaches, beam = np.zeros(len(ranges) + 3), 0
+    reaches, beam, proven = np.zeros(len(ranges) + 3), 0, LEAST_OPEN_RANGE_M
+    for distance in ranges:
+        proven = max(proven, distance - 2 * SPARED_M) if distance < math.inf else proven
     while beam < len(ranges):
         end = beam + 1
         if MIN_RANGE_M <= ranges[beam] < math.inf:
@@ -104,7 +107,7 @@ def _reaches(ranges: Floats, step: float) -> Floats:
         elif ranges[beam] == math.inf:
             while end < len(ranges) and ranges[end] == math.inf:
                 end += 1
-            reach = OPEN_RANGE_M
+            reach = min(proven, OPEN_RANGE_M)
             if (end - beam) * step < DROP_OUT_RAD:
                 after = ranges[end] if end < len(ranges) and ranges[end] > 0 else 0.0
                 reach = max(min(reach, reaches[beam], after) - SPARED_M, 0.0)

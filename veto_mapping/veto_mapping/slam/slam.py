@@ -8,13 +8,13 @@ import numpy as np
 
 from veto_common.geometry import Pose
 from veto_mapping.logs.scan import Scan
-from veto_mapping.maps.building import Grid
+from veto_mapping.maps.building import MAX_EXTENT_M, Grid
 from veto_mapping.slam import neighbours
 from veto_mapping.slam.atlas import Atlas, Key
 from veto_mapping.slam.canvas import Canvas
 from veto_mapping.slam.follower import Follower
 from veto_mapping.slam.graph import MAP, ORIGIN, UNUSED, Link, information_of
-from veto_mapping.slam.loops import LoopCloser
+from veto_mapping.slam.loops import LoopCloser, Sightings
 from veto_mapping.slam.mover import Mover, Senses
 from veto_mapping.slam.saved_map import views_of
 from veto_mapping.slam.view import View
@@ -25,9 +25,13 @@ START_LENGTH_M = 30.0
 CARRIED_SCANS = 5
 TIES, FINAL_TIES = 3, 4
 SEARCH_EVERY = 3
+PATIENCE = 20
+"""After so many searches of other parts, a robot searches a third as often."""
 SCRAP_KEYS = 3
 """A floating part this small is dropped when its robot leaves it."""
+HINDSIGHT_KEYS, HINDSIGHT_M = 200, 3.0
 ASIDE_M = 5.0
+TOO_LARGE = f"what lies over {MAX_EXTENT_M / 2:.0f} m from the start is left out of the map."
 
 
 class Slam:
@@ -77,7 +81,7 @@ class Slam:
             mover = self._start(scan.robot, view, Pose())
         else:
             mover = self._follow(scan.robot, mover, view, motion)
-        if not mover.carried_scans:
+        if not mover.follower.alien_scans:
             mover.glance(scan.stamp, view)
         if self._steps is not None:
             self._steps.append((scan.robot, scan.stamp, mover.key, mover.follower.since_key))
@@ -96,7 +100,7 @@ class Slam:
 
     def fit(self, robot: str) -> float:
         """The share of its last scan that lay on what it had just seen; 0 while it is lost."""
-        if not self.is_placed(robot) or self._movers[robot].carried_scans:
+        if not self.is_placed(robot) or self._movers[robot].follower.alien_scans:
             return 0.0
         return self._movers[robot].follower.fit
 
@@ -115,7 +119,10 @@ class Slam:
         return views
 
     def grid(self) -> Grid:
-        return self._canvas.show(self.views(), exactly=True)
+        grid = self._canvas.show(self.views(), exactly=True)
+        if self._canvas.left_out and TOO_LARGE not in self.warnings:
+            self.warnings.append(TOO_LARGE)
+        return grid
 
     def trajectory(self) -> list[tuple[str, float, Pose]]:
         """The robot, stamp and pose of every scan, by what is known now."""
@@ -124,7 +131,9 @@ class Slam:
         return [(robot, stamp, poses[key].compose(offset)) for robot, stamp, key, offset in steps]
 
     def finish(self) -> None:
-        """Take the time for the best map: match every key again, now that its pose is known."""
+        """Take the time for the best map, now that no more scans will come."""
+        for part in reversed(self._floating_parts()):
+            self._join_in_hindsight(part)
         self._graph.optimise()
         for node in np.flatnonzero(self._atlas.serials).tolist():
             if not self._graph.fixed[node]:
@@ -181,13 +190,12 @@ class Slam:
     def _follow(self, robot: str, mover: Mover, view: View, motion: Pose | None) -> Mover:
         follower = mover.follower
         follower.follow(view, motion)
-        mover.carried_scans = mover.carried_scans + 1 if follower.was_carried(view) else 0
-        if mover.carried_scans >= CARRIED_SCANS:
+        if follower.alien_scans >= CARRIED_SCANS:
             guess, part = self._pose_of(mover), int(self._graph.parts[mover.key.node])
             if part != MAP and np.count_nonzero(self._graph.parts == part) <= SCRAP_KEYS:
                 self._drop(part)
             return self._start(robot, view, guess)
-        if not mover.carried_scans and follower.wants_key(view):
+        if follower.wants_key(view):
             last, pose = mover.key.node, self._pose_of(mover)
             step = follower.add_key(view)
             mover.key = self._atlas.add(view, pose, int(self._graph.parts[last]))
@@ -222,9 +230,26 @@ class Slam:
         if far is not None and closer.close(key, recent, far, distances[far], mover.sightings):
             return True
         turn = mover.keys_made // SEARCH_EVERY
-        return bool(others) and closer.join(
-            key, recent, others[turn % len(others)], mover.sightings
+        if not others or (mover.searches_failed > PATIENCE and turn % 3 and not mover.sightings):
+            return False
+        is_joined = closer.join(
+            key, recent, others[mover.searches_failed % len(others)], mover.sightings
         )
+        mover.searches_failed = 0 if is_joined else mover.searches_failed + 1
+        return is_joined
+
+    def _join_in_hindsight(self, part: int) -> None:
+        """A place may have been mapped by the others only after this part's robot had left it."""
+        atlas, nodes = self._atlas, self._atlas.nodes_in(part)
+        nodes = atlas.spread_out(nodes[np.argsort(atlas.serials[nodes])])
+        for other in (MAP, *self._floating_parts()):
+            sightings = Sightings()
+            for node in nodes[:: math.ceil(len(nodes) / HINDSIGHT_KEYS) or 1].tolist():
+                if other >= part:
+                    return
+                patch = atlas.patch_around(node, HINDSIGHT_M)
+                if self._closer.join(atlas.keys[node], patch, other, sightings):
+                    return
 
     def _drop(self, part: int) -> None:
         for node in np.flatnonzero(self._graph.parts == part).tolist():
@@ -233,12 +258,11 @@ class Slam:
     def _set_aside(self, part: int) -> None:
         """Put a part that matches nothing beside the map, where it harms nothing."""
         atlas = self._atlas
-        (_, high), (low, _) = atlas.extent(MAP), atlas.extent(part)
-        shift = Pose(high[0] + ASIDE_M - low[0], atlas.extent(MAP)[0][1] - low[1])
-        self._graph.move_part(part, shift, part)
-        self._graph.parts[self._graph.parts == part] = MAP
+        (low, high), (own_low, _) = atlas.extent(MAP), atlas.extent(part)
+        shift = Pose(high[0] + ASIDE_M - own_low[0], low[1] - own_low[1])
+        self._graph.move_part(part, shift, MAP)
         who = self._founders[part] or "the robot"
         self.warnings.append(
             f"part of what {who} saw matches nothing else, and is drawn apart, "
-            f"from x = {high[0] + ASIDE_M:.0f} m; give its start pose to place it."
+            f"from x = {high[0] + ASIDE_M:.0f} m; a start pose would place it."
         )

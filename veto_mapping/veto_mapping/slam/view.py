@@ -8,11 +8,13 @@ import numpy as np
 
 from veto_common.geometry import Floats
 from veto_common.readings import Fan
-from veto_mapping.matching.cloud import cloud_of
+from veto_mapping.maps.building import Mask
+from veto_mapping.matching.cloud import MAX_RANGE_M, cloud_of
 
 MIN_POINTS = 12
 FOCUS_M = 6.0
 BEYOND_M = 0.3
+CHANGE_M, CHANGED_SHARE = 0.15, 0.02
 
 
 class View:
@@ -37,8 +39,19 @@ class View:
         x, y = (nearer @ self.points / len(nearer)).tolist()
         return x, y
 
+    def is_like(self, other: "View") -> bool:
+        """Whether hardly a beam differs by more than noise."""
+        mine, theirs = (np.concatenate([fan.ranges for fan in v.fans]) for v in (self, other))
+        if mine.shape != theirs.shape:
+            return False
+        changes = np.abs(np.fmin(mine, MAX_RANGE_M) - np.fmin(theirs, MAX_RANGE_M))
+        return bool(np.mean(changes > CHANGE_M) < CHANGED_SHARE)
+
     def sees_through(self, points: Floats) -> float:
         """The share of (N, 2) points in base_link that lie where beams passed freely."""
+        return float(self.passes(points).mean()) if len(points) else 0.0
+
+    def passes(self, points: Floats) -> Mask:
         passed = np.zeros(len(points), dtype=bool)
         for fan in self.fans:
             if len(fan.ranges) < 3 or not fan.step:
@@ -51,4 +64,4 @@ class View:
             ranges = np.where(np.isfinite(fan.ranges), fan.ranges, 0)
             least = np.minimum(np.minimum(ranges[:-2], ranges[1:-1]), ranges[2:])
             passed[inside] |= np.hypot(dx, dy)[inside] + BEYOND_M < least[beams[inside] - 1]
-        return float(passed.mean()) if len(points) else 0.0
+        return passed
