@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 
 from veto_common.geometry import Floats, Pose
 from veto_mapping.maps import raster
@@ -30,9 +31,9 @@ def explore(building: BuildingMap, step_m: float, seed: int = 0) -> Iterator[tup
     evidence = np.zeros(shape, dtype=np.int8).ravel()
     steps = np.arange(0, RANGE_M, min(CELL_M, world.resolution) * 0.7)
 
-    def cells_at(pose: Pose, points: Floats) -> "np.typing.NDArray[np.intp]":
+    def cells_at(pose: Pose, points: Floats) -> NDArray[np.intp]:
         columns, rows = np.rint(grid.to_cells(pose.apply(points))).astype(np.intp).T
-        return np.ravel_multi_index((rows, columns), shape, mode="clip")
+        return np.asarray(np.ravel_multi_index((rows, columns), shape, mode="clip"))
 
     for pose in _tour(building, step_m, random):
         angles = np.arange(BEAMS) * math.tau / BEAMS + random.uniform()

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import rclpy
+from rclpy.utilities import try_shutdown
 
 from benchmarks.exploration import explore
 from benchmarks.harness import Figure, Options
@@ -184,7 +185,7 @@ def _nodes() -> Iterator[str]:
             for process in processes:
                 process.send_signal(signal.SIGINT)
                 process.wait()
-            rclpy.try_shutdown()
+            try_shutdown()
 
 
 def _start(module: str, *parameters: str) -> "subprocess.Popen[bytes]":

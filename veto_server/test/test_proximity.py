@@ -56,3 +56,14 @@ def test_clutter_is_capped_and_keeps_the_nearest_point(proximity):
     walls, obstacles = proximity.nearby(Pose(-50, 0, 0), [fan(ranges)], NO_SONAR)
     assert (len(walls), len(obstacles)) == (0, MAX_POINTS)
     assert math.dist(obstacles[0, :2], (-50, 0)) == pytest.approx(0.1)
+
+
+def test_walls_are_known_alike_whichever_part_of_a_large_map_is_asked_first():
+    random = np.random.default_rng(0)
+    occupied = random.random((300, 400)) < 0.01
+    cells = random.integers(-10, 410, (5000, 2))
+    gaps = np.linalg.norm(cells[:, None] - np.argwhere(occupied)[:, ::-1], axis=2).min(axis=1)
+    walls = KnownWalls(occupied, 0.05, Pose())
+    explained = np.concatenate([walls.explain(cell[None] * 0.05 + 0.025) for cell in cells])
+    assert explained[gaps <= 3].all()
+    assert not explained[gaps > 3.7].any()

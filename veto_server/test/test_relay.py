@@ -59,3 +59,10 @@ def test_a_stop_is_owed_until_the_robot_confirms_it(relay):
     relay.hear_robot("piper", stopped=True, now=1)
     assert not relay.may_drive("rosie", "id-ada")
     assert [entry.stop_owed_by for entry in relay.robots.values()] == ["Bo", None]
+
+
+def test_only_the_holder_may_set_a_pose_even_of_a_stopped_robot(relay):
+    relay.note_stop("rosie", "Bo")
+    relay.check_holder("rosie", "id-ada")
+    with pytest.raises(RequestError, match="Take control"):
+        relay.check_holder("rosie", "id-bo")

@@ -39,8 +39,8 @@ class KnownWalls:
         # The border's outermost cells stay clear, and stand for everything off the map.
         self._border = reach + 1
         self._occupied = np.pad(occupied, self._border).view(np.uint8)
-        self._near = np.zeros(self._occupied.shape, dtype=np.bool_)
-        self._is_done = np.zeros([(side >> BLOCK_BITS) + 1 for side in self._near.shape], np.bool_)
+        self._near: NDArray[np.bool_] = np.zeros(self._occupied.shape, dtype=np.bool_)
+        self._is_done = np.zeros(np.right_shift(self._near.shape, BLOCK_BITS) + 1, dtype=np.bool_)
         self._resolution = resolution
         self._grid_from_map = origin.inverse()
 

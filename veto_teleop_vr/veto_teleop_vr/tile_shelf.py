@@ -53,7 +53,7 @@ class TileFeed:
         if not shelf.textures or not shelf.is_known:
             return None
         keys = None
-        if self._keys != shelf.index.keys():
+        if self._keys != set(shelf.index):
             self._keys = set(shelf.index)
             self._digests = {key: old for key, old in self._digests.items() if key in self._keys}
             keys = [number for key in self._keys for number in key]

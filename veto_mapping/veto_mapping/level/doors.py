@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
-from shapely import Polygon
 
 from veto_common.geometry import Floats, Pose
 from veto_mapping.level.mesh import Mesh, at_height, colour, edges_of, upright
@@ -58,18 +57,14 @@ def apart(standing: Sequence[Fixture], doors: Sequence[Fixture]) -> list[Fixture
 
 def posts_of(doors: Sequence[Fixture]) -> Floats:
     """(2N, 4, 2) footprints, counter-clockwise."""
-    inner = [door.width / 2 + REVEAL_M for door in doors]
-    rings = [
-        _ring(door, low, low + POST_M)
-        for door, half in zip(doors, inner, strict=True)
-        for low in (half, -half - POST_M)
-    ]
-    return np.array(rings).reshape(-1, 4, 2)
+    inner = np.array([door.width / 2 + REVEAL_M for door in doors])
+    sides = (_rings(doors, inner, inner + POST_M), _rings(doors, -inner - POST_M, -inner))
+    return np.stack(sides, axis=1).reshape(-1, 4, 2)
 
 
 def add_frames(mesh: Mesh, doors: Sequence[Fixture]) -> None:
-    outer = [door.width / 2 + REVEAL_M + POST_M for door in doors]
-    heads = np.array([_ring(d, -y, y) for d, y in zip(doors, outer, strict=True)]).reshape(-1, 4, 2)
+    outer = np.array([door.width / 2 + REVEAL_M + POST_M for door in doors])
+    heads = _rings(doors, -outer, outer)
     under, over, oak = DOOR_M - 0.03, DOOR_M + 0.075, colour(OAK)
     for rings, low, high, shade in ((posts_of(doors), 0, under, 0.7), (heads, under, over, 1)):
         faces = upright(np.stack((rings, np.roll(rings, -1, 1)), 2).reshape(-1, 2, 2), low, high)
@@ -79,9 +74,13 @@ def add_frames(mesh: Mesh, doors: Sequence[Fixture]) -> None:
     mesh.add(at_height(heads[:, ::-1], under), oak * 0.8)
 
 
-def _ring(door: Fixture, low: float, high: float) -> Floats:
-    x = door.depth / 2 + PROUD_M
-    return door.pose.apply(np.array([(-x, low), (x, low), (x, high), (-x, high)]))
+def _rings(doors: Sequence[Fixture], low: Floats, high: Floats) -> Floats:
+    """For each door, the rectangle through its wall from `low` to `high` along that."""
+    x, y, yaw, depth = np.reshape([(*door.pose, door.depth) for door in doors], (-1, 4)).T
+    half = depth / 2 + PROUD_M
+    corners = np.array([-half + 1j * low, half + 1j * low, half + 1j * high, -half + 1j * high])
+    placed = (x + 1j * y + np.exp(1j * yaw) * corners).T
+    return np.dstack((placed.real, placed.imag))
 
 
 def _pose_of(doorway: Doorway, direction: float) -> Pose:
@@ -131,8 +130,10 @@ def _jambs(across: Floats, width: float) -> tuple[float, float] | None:
 
 def _clear_of_passages(plan: Plan, doors: list[Fixture]) -> list[Fixture]:
     """A post stands proud of its wall, where a tight way along that wall may have no room."""
+    if not doors:
+        return []
     ways = shapely.STRtree(plan.in_map(plan.tight_ways))
-    posts = np.array([Polygon(ring) for ring in posts_of(doors)], dtype=object)
+    posts = np.asarray(shapely.polygons(posts_of(doors)))
     reach = PASSAGE_M / 2 - SLACK_M
     in_the_way = set((ways.query(posts, predicate="dwithin", distance=reach)[0] // 2).tolist())
     return [door for index, door in enumerate(doors) if index not in in_the_way]

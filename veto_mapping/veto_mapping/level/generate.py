@@ -58,6 +58,7 @@ def generate_level(building: BuildingMap) -> Level:
     found_doors = doors.fit_doors(plan, layout, named_doors)
     furniture = furnish(building.fixtures)
     doors.add_frames(furniture.trim, found_doors)
+    indoors = (np.flatnonzero(np.bincount(inside.rooms.ravel())[1:]) + 1).tolist()
     names = decor.goal_names(layout, source, building.places)
     clutter = surfaces.obstacles(plan.in_map(plan.obstacles))
 
@@ -90,5 +91,5 @@ def generate_level(building: BuildingMap) -> Level:
         bounds=(xmin, ymin, xmax, ymax),
         interior=inside,
         layout=layout,
-        labels=[decor.label_of(room, room.number, names.get(room.number)) for room in layout.rooms],
+        labels=[decor.label_of(layout.rooms[n - 1], n, names.get(n)) for n in indoors],
     )

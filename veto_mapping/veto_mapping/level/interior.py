@@ -111,14 +111,14 @@ def room_floors(interior: Interior, reach: int = 1) -> dict[int, Polygon]:
         # The floor of a room that is wide open would end where nothing marks the place.
         if (rim & interior.open[window]).sum() > MAX_OPENING * rim.sum():
             continue
-        shapes = outlines.trace(
-            under_walls[window] == label, partial(outlines.simplify, tolerance=1)
-        )
-        if shapes:
-            ring = shapely.get_coordinates(max(shapes, key=lambda shape: shape.area).exterior)
-            corner = (window[1].start, window[0].start)
-            found[label] = Polygon(interior.to_map(ring + corner))
-    return found
+        corners = raster.as_image(outlines.corners_of(under_walls[window] == label))
+        contours, _ = cv2.findContours(corners, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+        ring = outlines.simplify(np.asarray(max(contours, key=len)[:, 0], dtype=float), 1.0)
+        if len(ring) >= 3:
+            found[label] = [interior.to_map(ring + np.array([window[1].start, window[0].start]))]
+    if not found:
+        return {}
+    return dict(zip(found, outlines.polygons_of(list(found.values())), strict=True))
 
 
 def lamps(interior: Interior, layout: Layout, direction: float) -> Floats:

@@ -55,7 +55,8 @@ def shade(pools: Field, walls: Mask, low: Mask, pixel: float) -> tuple[Field, Fi
     light = UNLIT + (1 - UNLIT) * np.minimum(pools, 1)
     corners = 1 - 0.6 * blur(walls, 0.3 / pixel)
     contact = (1 - 0.55 * blur(walls | low, 0.07 / pixel)) * (1 - 0.5 * blur(low, 0.25 / pixel))
-    return light * corners * contact, (0.3 + 0.7 * light) * corners * 1.12
+    upper = (0.3 + 0.7 * light) * corners * 1.12
+    return np.asarray(light * corners * contact, np.float32), np.asarray(upper, np.float32)
 
 
 def blur(mask: Mask, sigma: float) -> Field:

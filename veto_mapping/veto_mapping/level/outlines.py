@@ -52,7 +52,7 @@ def polygons_of(shapes: Sequence[Sequence[Floats]]) -> NDArray[np.object_]:
     rings = [ring for shape in shapes for ring in shape]
     ring_of = np.repeat(np.arange(len(rings)), [len(ring) for ring in rings])
     owners = np.repeat(np.arange(len(shapes)), [len(shape) for shape in shapes])
-    closed = shapely.linearrings(np.vstack(rings), indices=ring_of)
+    closed = np.asarray(shapely.linearrings(np.vstack(rings), indices=ring_of))
     return np.asarray(shapely.polygons(closed, indices=owners))
 
 

@@ -52,7 +52,8 @@ def tight_ways(grid: Grid) -> list[BaseGeometry]:
     stretches = np.unique(tiles[:, 0] * room.shape[1] + tiles[:, 1], return_inverse=True)[1]
     order = np.argsort(stretches, kind="stable")
     points = np.column_stack((columns, rows))[order].astype(float)
-    return list(shapely.convex_hull(shapely.multipoints(points, indices=stretches[order])))
+    groups = np.asarray(shapely.multipoints(points, indices=stretches[order]))
+    return list(shapely.convex_hull(groups))
 
 
 def narrowed_passages(

@@ -1,6 +1,7 @@
 """The floor plan of a level: which cells are walls and which are clutter, as polygons."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import TypeVar
@@ -53,8 +54,8 @@ MIN_SPECK_M = 0.1
 SPECK_M = 0.35
 ENCLOSED_SHARE = 0.75
 MAX_SOLID_M2 = 60.0
-MAX_LIVE_SOLID_M2 = 1.5
-"""While a map is being made, a larger hollow may be a room that nobody has entered yet."""
+LIVE_SOLIDS = ((ENCLOSED_SHARE, 1.5), (0.96, 6.0))
+"""The same two limits for a map being made, where a hollow may be a room not yet entered."""
 
 Shape = TypeVar("Shape", bound=BaseGeometry)
 
@@ -111,7 +112,7 @@ def classify(grid: Grid, source_cell: float, live: bool = False) -> tuple[Mask, 
     `live` is for a window on an unfinished map."""
     cell, unknown = grid.resolution, grid.cells == UNKNOWN
     body = _closed(grid.occupied, max(1, round(CRACK_M / cell)))
-    body |= _hollows(body, unknown, (MAX_LIVE_SOLID_M2 if live else MAX_SOLID_M2) / cell**2)
+    body |= _hollows(body, unknown, cell, LIVE_SOLIDS if live else [(ENCLOSED_SHARE, MAX_SOLID_M2)])
     walls = _thickened(_wall_cells(body, unknown, cell, live), unknown, cell)
     clutter = body & ~walls
     if min(source_cell, MAX_STEP_M) > 1.5 * cell:
@@ -161,13 +162,15 @@ def _widened(mask: Mask, reach: int) -> Mask:
     return np.asarray(cv2.dilate(raster.as_image(mask), _square(2 * reach + 1))) > 0
 
 
-def _hollows(body: Mask, unknown: Mask, max_cells: float) -> Mask:
+def _hollows(body: Mask, unknown: Mask, cell: float, limits: Sequence[tuple[float, float]]) -> Mask:
     """Unknown space that obstacles surround: the inside of a wall, a pillar or a rack."""
     unseen = unknown & ~body
     labels, areas = raster.regions(unseen)
     walled = np.bincount(labels[_widened(body, 1) & unseen], minlength=len(areas))
     rim = np.bincount(labels[_widened(~unseen, 1) & unseen], minlength=len(areas))
-    solid = (walled >= ENCLOSED_SHARE * rim) & (areas <= max_cells)
+    solid = np.zeros(len(areas), dtype=bool)
+    for share, area in limits:
+        solid |= (walled >= share * rim) & (areas <= area / cell**2)
     solid[0] = solid[raster.on_border(labels)] = False
     return solid[labels]
 

@@ -8,7 +8,7 @@ from shapely import Polygon
 
 from veto_common.geometry import Floats, Pose
 from veto_mapping.level.mesh import Mesh, at_height, colour, edges_of, triangulate, upright
-from veto_mapping.level.outlines import polygons_in
+from veto_mapping.level.outlines import polygons_in, polygons_of
 from veto_mapping.level.textures import CEILING_M, TILE_M
 from veto_mapping.maps.building import Fixture
 
@@ -62,10 +62,8 @@ def walls(polygons: list[Polygon], doors: list[Fixture]) -> Mesh:
     """Walls to the ceiling, and the piece of wall above each door."""
     mesh = Mesh()
     more = LINTEL_OVERLAP_M
-    lintels = [
-        Polygon(replace(door, depth=door.depth + more, width=door.width + 4 * more).corners)
-        for door in doors
-    ]
+    rings = [[replace(d, depth=d.depth + more, width=d.width + 4 * more).corners] for d in doors]
+    lintels = list(polygons_of(rings)) if rings else []
     # Seen from above, a lintel as dark as a wall would hide that there is a way through.
     for shapes, bottom, top in ((polygons, 0.0, WALL_TOP), (lintels, DOOR_M, OAK)):
         if not shapes:

@@ -64,7 +64,7 @@ class Sheet:
 
     def put(self, key: Key, cells: Cells) -> Mask:
         """Returns the cells that this changes."""
-        changes: Mask = self.tiles.get(key, UNKNOWN) != cells
+        changes: Mask = cells != self.tiles.get(key, UNKNOWN)
         if (cells == UNKNOWN).all():
             self.tiles.pop(key, None)
         else:

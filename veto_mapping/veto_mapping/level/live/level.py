@@ -20,7 +20,8 @@ from veto_mapping.level.live.lattice import (
     reached,
 )
 from veto_mapping.level.live.settling import Settler
-from veto_mapping.level.live.tile import MARGIN, DecorIndex, TileBuilder
+from veto_mapping.level.live.tile import MARGIN, TileBuilder
+from veto_mapping.level.live.tile_decor import DecorIndex
 from veto_mapping.level.live.tile_format import seal
 from veto_mapping.maps.building import OCCUPIED, Grid
 
@@ -32,7 +33,7 @@ FLOOR_REACH = 20
 LATER_S = 1.0
 """What barely touches a tile waits this long, to be built together with what follows."""
 DECOR_GAP_S = 0.03
-CATCH_UP_M_PER_S = 10.0
+CATCH_UP_M_PER_S = 2.0
 """A tile that waits counts as nearer to the robots, so that far ones get their turn."""
 
 
@@ -52,7 +53,6 @@ class LiveLevel:
         self._source_cell = CELL_M
         self._decor = DecorIndex(Decor())
         self._builders: dict[Key, TileBuilder] = {}
-        self._decor_prints: dict[Key, int] = {}
         self._due: dict[Key, float] = {}
         """Tiles to look at again, and from when."""
         self._unsorted: dict[Key, float] = {}
@@ -81,12 +81,14 @@ class LiveLevel:
         self._accept(self._settler.review(now), now)
 
     def decorate(self, decor: Decor, now: float) -> None:
-        self._decor = DecorIndex(decor)
-        for key, fingerprint in self._decor_prints.items():
-            if self._decor.of(key).fingerprint() != fingerprint:
-                self._stale.add(key)
-                # Staggered, so that walls never queue behind a heap of them.
-                _schedule(self._due, [key], now + len(self._due) * DECOR_GAP_S)
+        old, self._decor = self._decor, DecorIndex(decor)
+        keys = set(self.tiles)
+        if decor.direction == old.decor.direction:
+            keys &= self._decor.differences(old)
+        self._stale |= keys
+        # Staggered, so that walls never queue behind a heap of them.
+        for place, key in enumerate(sorted(keys)):
+            _schedule(self._due, [key], now + place * DECOR_GAP_S)
 
     def build_next(self, robots: Floats, now: float) -> Tile | None:
         """Rebuild the most urgent tile of the backlog, and return it if that made it differ.
@@ -129,10 +131,9 @@ class LiveLevel:
         decor = self._decor.of(key)
         body = self._builders.setdefault(key, TileBuilder(key)).build(self.kinds, decor)
         if body is None:
-            for table in (self.tiles, self._builders, self._decor_prints):
+            for table in (self.tiles, self._builders):
                 table.pop(key, None)
             return None
-        self._decor_prints[key] = decor.fingerprint()
         digest = zlib.crc32(body) or 1
         if key in self.tiles and self.tiles[key].digest == digest:
             return None

@@ -54,7 +54,7 @@ class Settler:
             prompt = _counts(gone | _far_from(newest, shown)) >= PROMPT_SURFACE_CELLS
             prompt |= _counts((newest == UNKNOWN) != (shown == UNKNOWN)) >= PROMPT_FLOOR_CELLS
             passing = _inner(differs & ((_counts(prompt) > 0) | (key not in self._newest.tiles)))
-            vanished += np.count_nonzero(passing & _inner(gone))
+            vanished += int(np.count_nonzero(passing & _inner(gone)))
             if passing.any():
                 changes[key] = np.where(passing, _inner(newest), _inner(shown))
             held = _inner(differs) & ~passing

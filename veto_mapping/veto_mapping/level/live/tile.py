@@ -1,7 +1,6 @@
 """The meshes of one tile of a live level."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
@@ -11,9 +10,9 @@ from shapely.geometry.base import BaseGeometry
 
 from veto_common.geometry import Floats
 from veto_mapping.level import doors, outlines, plan, surfaces
-from veto_mapping.level.decor import Decor
 from veto_mapping.level.live import kinds, planes, smoothing
 from veto_mapping.level.live.lattice import CELL_M, SIDE, TILE_M, Key, Sheet, corner_of
+from veto_mapping.level.live.tile_decor import TileDecor, square_of
 from veto_mapping.level.live.tile_format import Layer, Piece, pack_body, pieces_of
 from veto_mapping.level.mesh import Mesh, colour
 from veto_mapping.level.passages import keep_open, narrowed_passages, tight_ways
@@ -28,40 +27,6 @@ REMEMBERED_RINGS = 2048
 
 Meshes = dict[Layer, Mesh]
 Ways = list[BaseGeometry]
-
-
-@dataclass(frozen=True, eq=False)
-class TileDecor:
-    direction: float
-    floors: list[tuple[int, Polygon]]
-    """Cut to the tile."""
-    lamps: Floats
-    """All that shine on the tile."""
-    doors: list[Fixture]
-
-    def fingerprint(self) -> int:
-        floors = tuple((finish, floor.normalize().wkb) for finish, floor in self.floors)
-        lamps = frozenset(map(tuple, self.lamps.tolist()))
-        return hash((self.direction, floors, lamps, frozenset(self.doors)))
-
-
-class DecorIndex:
-    def __init__(self, decor: Decor) -> None:
-        self.decor = decor
-        self._floors = shapely.STRtree([floor for _, floor in decor.floors])
-        self._door_keys = np.floor(np.reshape([d.pose[:2] for d in decor.doors], (-1, 2)) / TILE_M)
-
-    def of(self, key: Key) -> TileDecor:
-        decor, square = self.decor, _square(key)
-        floors = [
-            (decor.floors[index][0], part)
-            for index in sorted(self._floors.query(square).tolist())
-            for part in outlines.polygons_in([decor.floors[index][1].intersection(square)])
-        ]
-        offsets = np.abs(decor.lamps[:, :2] - np.add(key, 0.5) * TILE_M)
-        lamps = decor.lamps[(offsets < TILE_M / 2 + planes.LAMP_REACH_M).all(axis=1)]
-        own = np.flatnonzero((self._door_keys == key).all(axis=1))
-        return TileDecor(decor.direction, floors, lamps, [decor.doors[index] for index in own])
 
 
 class TileBuilder:
@@ -101,11 +66,6 @@ class TileBuilder:
         return self._parts[name][1]
 
 
-def _square(key: Key) -> Polygon:
-    low, high = corner_of(key), corner_of((key[0] + 1, key[1] + 1))
-    return shapely.box(low.x, low.y, high.x, high.y)
-
-
 def _stands_in_walls(door: Fixture, grid: Grid, walls: Mask) -> bool:
     """Rooms are found later than walls, so a door may be left behind when those move."""
     across = np.outer((-1, 1, 0), (0, door.width / 2 + doors.POST_M / 2))
@@ -117,14 +77,14 @@ def _stands_in_walls(door: Fixture, grid: Grid, walls: Mask) -> bool:
 
 
 def _floors(key: Key, decor: TileDecor) -> Meshes:
-    meshes = surfaces.floors([_square(key)], decor.floors, decor.direction)
+    meshes = surfaces.floors([square_of(key)], decor.floors, decor.direction)
     return dict(zip((Layer.STONE, Layer.BOARDS, Layer.CARPET), meshes, strict=True))
 
 
 def _overhead(key: Key, decor: TileDecor) -> Meshes:
     lamps = decor.lamps[(np.floor(decor.lamps[:, :2] / TILE_M) == key).all(axis=1)]
     return {
-        Layer.CEILING: surfaces.ceiling([_square(key)], decor.direction),
+        Layer.CEILING: surfaces.ceiling([square_of(key)], decor.direction),
         Layer.LAMP: surfaces.lights(lamps, decor.direction),
     }
 

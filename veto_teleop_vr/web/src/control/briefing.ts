@@ -5,7 +5,7 @@ import type { Place, Route } from "../protocol";
 import { type Alert, calm, danger, sentence, warning } from "./alert";
 import { confidenceOf, fixOf } from "./fix";
 import type { Phrase } from "./guidance";
-import type { Operator } from "./operator";
+import type { Operator, Scheme } from "./operator";
 import { percent } from "./standing";
 
 /** All that the operator is told, the same on a screen and in a headset. */
@@ -21,15 +21,23 @@ export interface Briefing {
 
 const SAME_PLACE_M = 0.01;
 
-export function fixNote({ selected, inControl, scheme }: Operator): Alert | undefined {
+const HOW_TO_PLACE: Partial<Record<Scheme, string>> = {
+  keyboard: "Press P to set its pose.",
+  vr: "Click a trigger to set its pose.",
+};
+
+/** Silent while a pose is being set, when the floor must be in sight. */
+export function fixNote({ selected, inControl, scheme, aim }: Operator): Alert | undefined {
   const state = selected?.state;
-  if (!state || fixOf(state) === "sure") return undefined;
-  const confidence = `Confidence is ${percent(confidenceOf(state))}`;
-  if (fixOf(state) === "unsure")
-    return calm(`${state.robot} is unsure where it is`, `${confidence}.`);
-  const how = scheme === "vr" ? "Click a trigger to set its pose." : "Set its pose if you know it.";
-  const advice = inControl ? how : "Take control to set its pose.";
-  return danger(`${state.robot} is lost`, `It may not be where it is drawn. ${advice}`);
+  if (!state || fixOf(state) === "sure" || aim.isFor("pose")) return undefined;
+  if (fixOf(state) === "unsure") {
+    const confidence = `Confidence is ${percent(confidenceOf(state))}.`;
+    return calm(`${state.robot} is unsure where it is`, confidence);
+  }
+  const advice = inControl
+    ? (HOW_TO_PLACE[scheme] ?? "Use Set pose.")
+    : "Take control to set its pose.";
+  return danger(`${state.robot} is lost`, `It may be elsewhere. ${advice}`);
 }
 
 export function hazardNote(robot: TrackedRobot | undefined): Alert | undefined {

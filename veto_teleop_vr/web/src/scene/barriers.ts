@@ -42,7 +42,7 @@ export class Barriers {
   }
 
   /** How far one can go from `origin` along the unit vector `along`, up to `limit`. */
-  clearance(origin: Vector3, along: Vector3, limit: number): number {
+  clearance(origin: Vector3, along: Vector3, limit: number, fromOutsideOnly = false): number {
     ray.set(origin, along);
     const ends = [origin, ray.at(limit, end)];
     reach.setFromPoints(ends);
@@ -52,7 +52,7 @@ export class Barriers {
       part.cells ??= cellsOf(mesh, part.indices);
       forEachCell(ends, (key) => {
         for (const { a, b, c } of part.cells?.get(key) ?? []) {
-          if (ray.intersectTriangle(a, b, c, false, hit)) {
+          if (ray.intersectTriangle(a, b, c, fromOutsideOnly, hit)) {
             nearest = Math.min(nearest, hit.distanceTo(origin));
           }
         }
@@ -74,7 +74,8 @@ export class Barriers {
     for (const height of BODY_HEIGHTS_M) {
       for (const side of [-0.15, 0, 0.15]) {
         start.set(from.x + y * side, from.y + x * side, height);
-        room = this.clearance(start, heading, room);
+        // A wall may have risen where the person stands, and they must be able to step out of it.
+        room = this.clearance(start, heading, room, true);
       }
     }
     return Math.max(0, room - BODY_RADIUS_M);

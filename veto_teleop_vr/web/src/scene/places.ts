@@ -50,10 +50,11 @@ export class Places extends Group {
     }
   }
 
-  update(viewpoint: Viewpoint): void {
+  /** From above, `labelled` names are on screen already. */
+  update(viewpoint: Viewpoint, labelled: Set<string>): void {
     this.names.begin(viewpoint);
     const nearestFirst = this.places
-      .filter((place) => place.name)
+      .filter(({ name }) => name && !(viewpoint.fromAbove && labelled.has(name)))
       .map((place) => ({
         place,
         distance: at.set(place.x, place.y, 0).distanceTo(viewpoint.position),

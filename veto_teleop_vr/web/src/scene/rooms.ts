@@ -10,6 +10,8 @@ const HEIGHT_M = 1.85;
 const RANGE_M = 14;
 /** From above, a name is left out where it would overlap one nearer the middle of the view. */
 const ROOM_ON_SCREEN = { width: 0.13, height: 0.035 };
+/** With more floor than this from the top of the view to its bottom, numbers would hide the plan. */
+const NUMBERS_WITHIN_M = 45;
 const at = new Vector3();
 
 /** The name of each room, hanging in its middle. */
@@ -25,11 +27,15 @@ export class RoomNames extends Group {
     return this.names.object.size;
   }
 
-  update(rooms: Place[], viewpoint: Viewpoint): void {
+  /** Returns the names that it shows. */
+  update(rooms: Place[], places: Place[], viewpoint: Viewpoint): Set<string> {
     const { position, fromAbove, span } = viewpoint;
     this.names.begin(viewpoint);
     const focusY = position.y + (fromAbove ? position.z / 3 : 0);
+    const isFar = fromAbove && span * position.z > NUMBERS_WITHIN_M;
+    const given = new Set(places.map((place) => place.name));
     const nearestFirst = rooms
+      .filter((room) => !isFar || given.has(room.name))
       .map((room) => ({ room, distance: Math.hypot(room.x - position.x, room.y - focusY) }))
       .sort((a, b) => a.distance - b.distance)
       .slice(0, ROOM_TAG.cells);
@@ -44,5 +50,6 @@ export class RoomNames extends Group {
       at.set(room.x, room.y, fromAbove ? 1 : HEIGHT_M);
       this.names.put(room.name, at, viewpoint, opacity);
     }
+    return new Set(shown.map((room) => room.name));
   }
 }

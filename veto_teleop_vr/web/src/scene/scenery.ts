@@ -44,8 +44,9 @@ export class Scenery extends Group implements LinkListener {
   update(lab: Lab, { selected, showsRays, aim, errand }: Operator, viewpoint: Viewpoint): void {
     const pose = aim.purpose === "pose" ? aim.goal : undefined;
     this.level.update(viewpoint);
-    this.rooms.update(lab.rooms, viewpoint);
-    this.places.update(viewpoint);
+    // While aiming, the names on screen are those that can be clicked.
+    const labelled = this.rooms.update(aim.active ? [] : lab.rooms, lab.namedPlaces, viewpoint);
+    this.places.update(viewpoint, labelled);
     this.fleet.update(lab, selected, viewpoint);
     if (pose && selected) this.fleet.preview(selected, pose, viewpoint);
     this.routes.update(
