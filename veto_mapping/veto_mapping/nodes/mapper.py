@@ -18,7 +18,6 @@ from veto_common.ros.node import run_node
 from veto_mapping.maps.annotations import annotate_from_lab
 from veto_mapping.maps.building import BuildingMap, Grid, blank_building
 from veto_mapping.maps.load import load_map
-from veto_mapping.maps.save import save_map
 from veto_mapping.nodes.grid_message import grid_message
 from veto_mapping.nodes.pose_node import PoseNode
 from veto_mapping.slam.canvas import Canvas
@@ -43,15 +42,16 @@ class Mapper(PoseNode[LiveRobot]):
         save = self.setting("save", "", "A .yaml or .map file in which to keep the map")
         lab = self.setting("lab", "", "A lab file whose zones and goals go into a saved .map")
         state = self.setting("state_file", "", "A .yaml in which the map outlives this process")
-        self._state_file = Path(state) if state else None
+        state_file = Path(state) if state else None
         earlier = load_map(Path(extend).expanduser()) if extend else None
         base = earlier.grid if earlier else None
-        if self._state_file and self._state_file.exists():
-            base = load_map(self._state_file).grid
+        if state_file and state_file.exists():
+            base = load_map(state_file).grid
         annotations: BuildingMap = earlier or blank_building()
         if lab:
             annotations = annotate_from_lab(annotations, Path(lab))
-        self._keeper = MapKeeper(Path(save or DEFAULT_NAME).expanduser().absolute(), annotations)
+        path = Path(save or DEFAULT_NAME).expanduser().absolute()
+        self._keeper = MapKeeper(path, annotations, state_file)
         self._saves_itself, self._save_problem = bool(save), ""
         warm_up()
         self._world = LiveMap(base)
@@ -110,9 +110,10 @@ class Mapper(PoseNode[LiveRobot]):
 
     def _save_now(self, views: dict[View, Pose]) -> tuple[bool, str]:
         try:
-            return True, f"Saved the map as {self._keeper.save(self._canvas.show(views, True))}."
+            path = self._keeper.save(self._canvas.show(views, exactly=True))
         except VetoError as error:
             return False, f"The map was not saved: {error}"
+        return True, f"Saved the map as {path}."
 
     def _draw(self, views: dict[View, Pose]) -> Grid | None:
         """The map, where it has changed."""
@@ -129,10 +130,7 @@ class Mapper(PoseNode[LiveRobot]):
             return
         self._save_at = time.monotonic() + SAVE_EVERY_S
         try:
-            if self._state_file:
-                save_map(grid, self._state_file)
-            if self._saves_itself:
-                self._keeper.save(grid)
+            (self._keeper.save if self._saves_itself else self._keeper.keep_state)(grid)
             self._saved, self._save_problem = self._drawn, ""
         except VetoError as error:
             self._save_problem = f"the map is not being saved: {error}"

@@ -47,8 +47,9 @@ class Follower:
         self.fit = self._usual_fit = 1.0
         self.alien_scans = 0
         """How many scans in a row seem to come from somewhere else."""
-        self._last = first, self.pose
-        self._keys = deque([self._last], maxlen=KEPT_KEYS)
+        self._last, self._rolled = first, Pose()
+        """The last view that made sense, and the motion since by the wheels."""
+        self._keys = deque([(first, self.pose)], maxlen=KEPT_KEYS)
         self._patch = Patch(list(self._keys))
         self._velocity = Pose()
         self._information: Floats = np.zeros((3, 3))
@@ -73,15 +74,15 @@ class Follower:
         else:
             self.pose, self._information = match.pose, match.information
         self.fit = match.fit if match else 0.0
-        if self._seems_carried(view, before, odometry):
+        self._velocity = self.pose.relative_to(before)
+        self._rolled = self._rolled.compose(odometry or self._velocity)
+        if self._seems_carried(view):
             self.alien_scans += 1
-            self.pose, self._velocity = before.compose(odometry or Pose()), Pose()
             return
         self.alien_scans = 0
         self._usual_fit += 0.2 * (self.fit - self._usual_fit)
-        self._velocity = self.pose.relative_to(before)
         if not view.is_blank:
-            self._last = view, self.pose
+            self._last, self._rolled = view, Pose()
 
     def wants_key(self, view: View) -> bool:
         moved = self.since_key
@@ -105,15 +106,13 @@ class Follower:
         self._patch = Patch(list(self._keys))
         return Step(motion, information)
 
-    def _seems_carried(self, view: View, before: Pose, odometry: Pose | None) -> bool:
+    def _seems_carried(self, view: View) -> bool:
         """People only shorten beams, and an opened door only lengthens them. This is both."""
         if self.fit > CARRIED_FIT * self._usual_fit or view.is_blank:
             return False
-        rolled = math.hypot(odometry.x, odometry.y) if odometry else 0.0
-        if not self.alien_scans and rolled > CARRIED_WITHIN_M:
+        last, moved = self._last, self._rolled
+        if not self.alien_scans and math.hypot(moved.x, moved.y) > CARRIED_WITHIN_M:
             return False
-        expected = before.compose(odometry) if odometry else self.pose
-        last, moved = self._last[0], expected.relative_to(self._last[1])
         conflicts = (
             last.sees_through(moved.apply(view.points)),
             view.sees_through(moved.inverse().apply(last.points)),

@@ -9,17 +9,23 @@ from veto_mapping.maps.save import save_map
 
 
 class MapKeeper:
-    def __init__(self, path: Path, annotations: BuildingMap) -> None:
+    def __init__(self, path: Path, annotations: BuildingMap, state_file: Path | None) -> None:
         """`path` is only a wish: no file of an earlier run is ever replaced."""
-        self._wish, self._annotations = path, annotations
-        self.path: Path | None = None
+        self._wish, self._annotations, self._state_file = path, annotations, state_file
+        self._path: Path | None = None
 
-    def save(self, grid: Grid | None) -> Path:
-        if grid is None or not grid.occupied.any():
+    def keep_state(self, grid: Grid) -> None:
+        """For the process that takes over should this one die."""
+        if self._state_file:
+            save_map(grid, self._state_file)
+
+    def save(self, grid: Grid) -> Path:
+        if not grid.occupied.any():
             raise VetoError("nothing has been mapped yet.")
-        path = self.path or unused_name(self._wish)
+        self.keep_state(grid)
+        path = self._path or unused_name(self._wish)
         save_map(grid, path, self._annotations.places, self._annotations.zones)
-        self.path = path
+        self._path = path
         return path
 
 

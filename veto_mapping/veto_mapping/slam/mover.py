@@ -8,6 +8,7 @@ import numpy as np
 
 from veto_common.geometry import Pose
 from veto_common.readings import Fan
+from veto_mapping.logs.log import MAX_BEAMS
 from veto_mapping.logs.scan import Scan
 from veto_mapping.slam.atlas import Key
 from veto_mapping.slam.follower import Follower
@@ -19,7 +20,6 @@ MAX_JUMP_M, MAX_SPEED = 2.0, 5.0
 MAX_STEP_M = 100.0
 TOGETHER_S = 0.3
 MAX_LASERS = 8
-MAX_BEAMS = 100_000
 BLIND = Fan(0.0, 0.0, 0.0, 0.0, 0.0, np.empty(0))
 GLANCES, GLANCE_EVERY_S = 3, 0.3
 

@@ -12,6 +12,7 @@ from veto_mapping.slam.graph import Link, Nodes
 NEAR_M = 20.0
 """Along the graph. So little travel leaves a pose close enough for ICP."""
 OVERLAP_M = 3.0
+PARTNERS = 3
 MIN_FIT = 0.35
 MAX_SHIFT_M, MAX_TURN_RAD = 0.35, 0.08
 LOOSE = (0.3, 0.1)
@@ -22,10 +23,10 @@ ALIKE_M, ALIKE_RAD = 0.5, 0.6
 MAX_ALIKE = 3
 
 
-def tie(atlas: Atlas, node: int, distances: Floats, most: int) -> int:
-    """Match `node` with at most `most` others. Returns how many links that gave."""
+def tie(atlas: Atlas, node: int, distances: Floats) -> int:
+    """Match `node` with a few others. Returns how many links that gave."""
     graph, made = atlas.graph, 0
-    partners = _partners(atlas, node, distances, most)
+    partners = _partners(atlas, node, distances)
     if not partners:
         return 0
     pose, surfaces = graph.pose(node), Surfaces([(atlas.view(node).cloud, Pose())])
@@ -61,7 +62,7 @@ def _near(atlas: Atlas, node: int, distances: Floats) -> Nodes:
     return near[near != node]
 
 
-def _partners(atlas: Atlas, node: int, distances: Floats, most: int) -> list[int]:
+def _partners(atlas: Atlas, node: int, distances: Floats) -> list[int]:
     """The views that overlap most, with one from each pass before a second from any."""
     near = _near(atlas, node, distances)
     focuses, poses = atlas.focuses(np.append(near, node)), atlas.graph.poses
@@ -71,7 +72,7 @@ def _partners(atlas: Atlas, node: int, distances: Floats, most: int) -> list[int
     firsts: list[int] = []
     for partner in near[order].tolist():
         serial = int(atlas.serials[partner])
-        if len(firsts) == most:
+        if len(firsts) == PARTNERS:
             break
         if atlas.graph.has_link(node, partner):
             continue
@@ -80,4 +81,4 @@ def _partners(atlas: Atlas, node: int, distances: Floats, most: int) -> list[int
             firsts.append(partner)
         else:
             seconds.append(partner)
-    return (firsts + seconds)[:most]
+    return (firsts + seconds)[:PARTNERS]

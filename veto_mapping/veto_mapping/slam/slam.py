@@ -1,6 +1,5 @@
 """Graph SLAM for any number of robots: scans in, a map and poses out."""
 
-import itertools
 import math
 from collections import defaultdict
 
@@ -13,43 +12,36 @@ from veto_mapping.slam import neighbours
 from veto_mapping.slam.atlas import Atlas, Key
 from veto_mapping.slam.canvas import Canvas
 from veto_mapping.slam.follower import Follower
-from veto_mapping.slam.graph import MAP, ORIGIN, UNUSED, Link, information_of
+from veto_mapping.slam.graph import MAP, Link
 from veto_mapping.slam.loops import LoopCloser, Sightings
 from veto_mapping.slam.mover import Mover, Senses
+from veto_mapping.slam.parts import Parts
 from veto_mapping.slam.saved_map import views_of
 from veto_mapping.slam.view import View
 
-START_SPREAD = (0.3, 0.1)
-START_LENGTH_M = 30.0
-"""A given start pose is as doubtful as one reached after this much travel."""
 CARRIED_SCANS = 5
-TIES, FINAL_TIES = 3, 4
 SEARCH_EVERY = 3
 PATIENCE = 20
 """After so many searches of other parts, a robot searches a third as often."""
-SCRAP_KEYS = 3
-"""A floating part this small is dropped when its robot leaves it."""
 HINDSIGHT_KEYS, HINDSIGHT_M = 200, 3.0
-ASIDE_M = 5.0
 TOO_LARGE = f"what lies over {MAX_EXTENT_M / 2:.0f} m from the start is left out of the map."
 
 
 class Slam:
     def __init__(self, keep_trajectory: bool = True, base: Grid | None = None) -> None:
-        """`base` is a saved map to extend. It stays as it is, and gives the frame."""
+        """`base` is a saved map to extend. Its walls do not move, and it gives the frame."""
         self.warnings: list[str] = []
         self._atlas = Atlas()
         self._graph = self._atlas.graph
+        self._parts = Parts(self._atlas)
         self._closer = LoopCloser(self._atlas)
         self._canvas = Canvas(base)
         self._senses: dict[str, Senses] = defaultdict(Senses)
         self._movers: dict[str, Mover] = {}
         self._starts: dict[str, Pose | None] = {}
-        self._part_numbers = itertools.count(MAP + 1)
-        self._founders: dict[int, str] = {}
         self._steps: list[tuple[str, float, Key, Pose]] | None = [] if keep_trajectory else None
         for view, pose in views_of(base) if base else ():
-            self._anchor(view, pose).is_drawn = False
+            self._parts.anchor(view, pose).is_drawn = False
 
     @property
     def loops(self) -> int:
@@ -63,13 +55,14 @@ class Slam:
         """Say roughly where a robot is in the map, or that it must find that out by matching."""
         mover = self._movers.get(robot)
         if mover and mover.pin is not None:
-            self._unpin(mover.pin, robot)
+            # Being told again means that the last pose was a mistake.
+            self._parts.unpin(mover.pin, robot)
         if mover is None or pose is None or self.is_placed(robot):
             self._movers.pop(robot, None)
             self._starts[robot] = pose
             return
         shift = pose.compose(self._pose_of(mover).inverse())
-        self._graph.move_part(int(self._graph.parts[mover.key.node]), shift, MAP)
+        self._graph.move_part(self._parts.of(mover.key), shift, MAP)
         self._pin(mover)
         self._connect(mover, search=True)
 
@@ -92,7 +85,7 @@ class Slam:
 
     def is_placed(self, robot: str) -> bool:
         mover = self._movers.get(robot)
-        return mover is not None and bool(self._graph.parts[mover.key.node] == MAP)
+        return mover is not None and self._parts.of(mover.key) == MAP
 
     def is_located(self, robot: str) -> bool:
         """Like `is_placed`, but also from when it is given a pose until its first scan."""
@@ -132,73 +125,43 @@ class Slam:
 
     def finish(self) -> None:
         """Take the time for the best map, now that no more scans will come."""
-        for part in reversed(self._floating_parts()):
+        for part in reversed(self._parts.floating):
             self._join_in_hindsight(part)
         self._graph.optimise()
-        for node in np.flatnonzero(self._atlas.serials).tolist():
-            if not self._graph.fixed[node]:
-                distances = self._graph.distances(node, neighbours.NEAR_M)
-                neighbours.tie(self._atlas, node, distances, FINAL_TIES)
-        self._graph.optimise()
-        for part in self._floating_parts():
-            self._set_aside(part)
+        for part in self._parts.floating:
+            self.warnings.append(self._parts.set_aside(part))
 
     def _pose_of(self, mover: Mover) -> Pose:
         return self._graph.pose(mover.key.node).compose(mover.follower.since_key)
 
-    def _floating_parts(self) -> list[int]:
-        return sorted(set(self._graph.parts.tolist()) - {MAP, UNUSED})
-
-    def _anchor(self, view: View, pose: Pose) -> Key:
-        key = self._atlas.add(view, pose, MAP, is_fixed=True)
-        self._graph.link(Link(ORIGIN, key.node, pose, np.zeros((3, 3)), 0.0))
-        return key
-
-    def _pin(self, mover: Mover) -> None:
-        """Hold a robot loosely where it was said to be, until matches say better."""
-        node = mover.pin = mover.key.node
-        information = information_of(*START_SPREAD)
-        self._graph.link(Link(ORIGIN, node, self._graph.pose(node), information, START_LENGTH_M))
-
-    def _unpin(self, node: int, robot: str) -> None:
-        """What only a given pose tied to the map floats again: that pose was a mistake."""
-        self._graph.unlink(ORIGIN, node)
-        hanging = np.isfinite(self._graph.distances(node))
-        if not hanging[ORIGIN]:
-            self._graph.parts[hanging], self._graph.fixed[node] = self._new_part(robot), True
-        self._movers[robot].pin = None
-
-    def _new_part(self, robot: str) -> int:
-        part = next(self._part_numbers)
-        self._founders[part] = robot
-        return part
-
     def _start(self, robot: str, view: View, guess: Pose) -> Mover:
-        is_first = np.count_nonzero(self._graph.parts == MAP) == 1
-        founds_map = is_first and not self._starts
-        start = self._starts.pop(robot, guess if founds_map else None)
+        is_first = self._parts.is_map_empty
+        start = self._starts.pop(robot, guess if is_first and not self._starts else None)
         if start is None:
-            key = self._atlas.add(view, guess, self._new_part(robot), is_fixed=True)
+            key = self._parts.found(view, guess, robot)
         else:
-            key = self._anchor(view, start) if is_first else self._atlas.add(view, start, MAP)
+            key = self._parts.anchor(view, start) if is_first else self._atlas.add(view, start, MAP)
         mover = self._movers[robot] = Mover(Follower(view), key)
         if start and not is_first:
             self._pin(mover)
         self._connect(mover, search=True)
         return mover
 
+    def _pin(self, mover: Mover) -> None:
+        mover.pin = mover.key.node
+        self._parts.pin(mover.pin)
+
     def _follow(self, robot: str, mover: Mover, view: View, motion: Pose | None) -> Mover:
         follower = mover.follower
         follower.follow(view, motion)
         if follower.alien_scans >= CARRIED_SCANS:
-            guess, part = self._pose_of(mover), int(self._graph.parts[mover.key.node])
-            if part != MAP and np.count_nonzero(self._graph.parts == part) <= SCRAP_KEYS:
-                self._drop(part)
+            guess = self._pose_of(mover)
+            self._parts.abandon(self._parts.of(mover.key))
             return self._start(robot, view, guess)
         if follower.wants_key(view):
             last, pose = mover.key.node, self._pose_of(mover)
             step = follower.add_key(view)
-            mover.key = self._atlas.add(view, pose, int(self._graph.parts[last]))
+            mover.key = self._atlas.add(view, pose, self._parts.of(mover.key))
             length = math.hypot(step.motion.x, step.motion.y) + 0.5 * abs(step.motion.yaw)
             self._graph.link(Link(last, mover.key.node, *step, length, is_firm=True))
             mover.keys_made += 1
@@ -214,55 +177,37 @@ class Slam:
         if search:
             self._recognise(mover)
         distances = self._graph.distances(node, neighbours.NEAR_M)
-        if neighbours.tie(atlas, node, distances, TIES):
+        if neighbours.tie(atlas, node, distances):
             self._graph.optimise(np.array(mover.trail), steps=2)
         in_use = {node for other in self._movers.values() for node in (*other.trail, other.pin)}
         neighbours.retire_surplus(atlas, node, distances, in_use)
 
-    def _recognise(self, mover: Mover) -> bool:
-        key, closer = mover.key, self._closer
+    def _recognise(self, mover: Mover) -> None:
+        key, closer, sightings = mover.key, self._closer, mover.sightings
         distances = self._graph.distances(key.node)
-        others = [p for p in (MAP, *self._floating_parts()) if p != self._graph.parts[key.node]]
         far = closer.candidate(key, distances)
+        others = [part for part in (MAP, *self._parts.floating) if part != self._parts.of(key)]
+        is_weary = mover.searches_failed > PATIENCE and not sightings
+        if is_weary and mover.keys_made % (3 * SEARCH_EVERY):
+            others = []
         if far is None and not others:
-            return False
+            return
         recent = mover.follower.recent()
-        if far is not None and closer.close(key, recent, far, distances[far], mover.sightings):
-            return True
-        turn = mover.keys_made // SEARCH_EVERY
-        if not others or (mover.searches_failed > PATIENCE and turn % 3 and not mover.sightings):
-            return False
-        is_joined = closer.join(
-            key, recent, others[mover.searches_failed % len(others)], mover.sightings
-        )
-        mover.searches_failed = 0 if is_joined else mover.searches_failed + 1
-        return is_joined
+        if far is not None and closer.close(key, recent, far, distances[far], sightings):
+            return
+        if others:
+            part = others[mover.searches_failed % len(others)]
+            is_joined = closer.join(key, recent, part, sightings)
+            mover.searches_failed = 0 if is_joined else mover.searches_failed + 1
 
     def _join_in_hindsight(self, part: int) -> None:
         """A place may have been mapped by the others only after this part's robot had left it."""
         atlas, nodes = self._atlas, self._atlas.nodes_in(part)
         nodes = atlas.spread_out(nodes[np.argsort(atlas.serials[nodes])])
-        for other in (MAP, *self._floating_parts()):
+        nodes = nodes[:: max(1, math.ceil(len(nodes) / HINDSIGHT_KEYS))]
+        for other in [older for older in (MAP, *self._parts.floating) if older < part]:
             sightings = Sightings()
-            for node in nodes[:: math.ceil(len(nodes) / HINDSIGHT_KEYS) or 1].tolist():
-                if other >= part:
-                    return
+            for node in nodes.tolist():
                 patch = atlas.patch_around(node, HINDSIGHT_M)
                 if self._closer.join(atlas.keys[node], patch, other, sightings):
                     return
-
-    def _drop(self, part: int) -> None:
-        for node in np.flatnonzero(self._graph.parts == part).tolist():
-            self._atlas.retire(node, None)
-
-    def _set_aside(self, part: int) -> None:
-        """Put a part that matches nothing beside the map, where it harms nothing."""
-        atlas = self._atlas
-        (low, high), (own_low, _) = atlas.extent(MAP), atlas.extent(part)
-        shift = Pose(high[0] + ASIDE_M - own_low[0], low[1] - own_low[1])
-        self._graph.move_part(part, shift, MAP)
-        who = self._founders[part] or "the robot"
-        self.warnings.append(
-            f"part of what {who} saw matches nothing else, and is drawn apart, "
-            f"from x = {high[0] + ASIDE_M:.0f} m; a start pose would place it."
-        )

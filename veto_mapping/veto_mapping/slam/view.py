@@ -45,7 +45,7 @@ class View:
         if mine.shape != theirs.shape:
             return False
         changes = np.abs(np.fmin(mine, MAX_RANGE_M) - np.fmin(theirs, MAX_RANGE_M))
-        return bool(np.mean(changes > CHANGE_M) < CHANGED_SHARE)
+        return bool(np.count_nonzero(changes > CHANGE_M) <= CHANGED_SHARE * len(changes))
 
     def sees_through(self, points: Floats) -> float:
         """The share of (N, 2) points in base_link that lie where beams passed freely."""
