@@ -1,5 +1,6 @@
 """The nodes as real processes, seen through ROS."""
 
+import itertools
 import signal
 import subprocess
 import sys
@@ -17,7 +18,7 @@ rclpy = pytest.importorskip("rclpy")
 from rclpy.executors import SingleThreadedExecutor  # noqa: E402
 
 from veto_common.ros import convert, topics  # noqa: E402
-from veto_mapping.nodes.grid_message import grid_from  # noqa: E402
+from veto_mapping.nodes.grid_message import grid_from, grid_message  # noqa: E402
 from veto_msgs import msg  # noqa: E402
 
 
@@ -54,7 +55,8 @@ class Probe:
 
 @pytest.fixture
 def probe(ros_domain, office_file, wait_until):
-    commands = (command("map_server", "-p", f"map:={office_file}"), command("localizer"))
+    localizer = command("localizer", "-p", "unplaced:=[stray]")
+    commands = (command("map_server", "-p", f"map:={office_file}"), localizer)
     processes = [subprocess.Popen(arguments) for arguments in commands]
     context = rclpy.Context()
     context.init(domain_id=ros_domain)
@@ -121,6 +123,42 @@ def test_robots_are_localised_from_their_telemetry(probe, office):
     sending = report("piper", truth, None, odom, 1)
     probe.until(lambda: is_at(blind, truth, odom, 1), "the robot with no laser", sending)
     assert blind[-1].confidence == 0
+
+
+def test_a_robot_with_no_start_pose_is_found_while_the_map_is_replaced(probe, office):
+    telemetry, maps = probe.publisher(topics.TELEMETRY), probe.publisher(topics.MAP)
+    answers = probe.listen(topics.LOCALIZATION.of("stray"))
+    poses = probe.listen(topics.POSE.of("stray"))
+    random, truth = np.random.default_rng(0), Pose(3.6, 4.8, 0.0)
+
+    def report(at, turn):
+        fan = convert.fan_message(scan(office.grid, at._replace(yaw=turn), random))
+        state = msg.RobotState(name="stray", x=at.x, y=at.y)
+        return telemetry, msg.Telemetry(state=state, odom=Pose(yaw=turn), lasers=[fan])
+
+    def is_at(place):
+        return poses and convert.pose_from(poses[-1].pose.pose).distance_to(place) < 0.05
+
+    probe.until(lambda: answers and poses, "an answer", report(truth, 0.0))
+    assert (answers[-1].confidence, poses[-1].header.frame_id) == (0, "map")
+    assert poses[-1].pose.covariance[0] > 100
+
+    turns = itertools.count()
+
+    def turn_until_found():
+        if (turn := next(turns)) % 10 == 0:
+            maps.publish(grid_message(probe.node.get_clock().now().to_msg(), office.grid))
+        telemetry.publish(report(truth, 0.2 * turn)[1])
+        return answers[-1].confidence > 0.8 and is_at(truth)
+
+    probe.until(turn_until_found, "the robot to be found")
+    assert 0 < poses[-1].pose.covariance[0] < 0.01
+
+    carried = Pose(22.0, 9.0, 0.0)
+    hint = topics.ANY_INITIAL_POSE.type()
+    hint.pose.pose = convert.pose_message(Pose(22.2, 9.2, 0.1))
+    hints = probe.publisher(topics.ANY_INITIAL_POSE)
+    probe.until(lambda: hints.publish(hint) or is_at(carried), "rviz's hint", report(carried, 0.0))
 
 
 def test_a_missing_map_is_one_sentence(ros_domain, tmp_path):

@@ -28,7 +28,7 @@ def describe(
 ) -> Floats:
     """A row for each (column, row) of `outline`, from the slopes of the blurred obstacles within
     `reach`. The grid has a margin of at least 3 * reach + 5 around its obstacles."""
-    table = np.empty((len(outline), COLUMNS))
+    table, deepest = np.empty((len(outline), COLUMNS)), 3.0 * reach
     for index in range(len(outline)):
         column, row = outline[index, 0], outline[index, 1]
         xx = xy = yy = 0.0
@@ -39,13 +39,15 @@ def describe(
                     xx, xy, yy = xx + dx * dx, xy + dx * dy, yy + dy * dy
         angle = math.atan2(2 * xy, xx - yy) / 2
         x, y, nx, ny = column + 0.5, row + 0.5, math.cos(angle), math.sin(angle)
-        front, front_is_open = _face(cells, x, y, nx, ny, 3.0 * reach)
-        back, back_is_open = _face(cells, x, y, -nx, -ny, 3.0 * reach)
+        front, front_is_open = _face(cells, x, y, nx, ny, deepest)
+        back, back_is_open = _face(cells, x, y, -nx, -ny, deepest)
+        # A thin wall with no floor beside it was seen from afar, and either side may be the one.
+        is_lone = not (front_is_open or back_is_open) and max(front, back) < deepest
         entry = table[index]
         entry[X], entry[Y], entry[NORMAL_X], entry[NORMAL_Y] = x, y, nx, ny
         entry[IS_FLAT] = math.hypot(2 * xy, xx - yy) > FLAT_COHERENCE * (xx + yy)
-        entry[FRONT] = front if front_is_open or not back_is_open else math.nan
-        entry[BACK] = back if back_is_open or not front_is_open else math.nan
+        entry[FRONT] = front if front_is_open or is_lone else math.nan
+        entry[BACK] = back if back_is_open or is_lone else math.nan
         entry[THICKNESS] = min(max(front + back, 0.5), 1.5 * reach)
     return table
 

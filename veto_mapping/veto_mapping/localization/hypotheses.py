@@ -9,7 +9,7 @@ from veto_mapping.localization.matching import Belief, Match, follow, refine
 from veto_mapping.localization.surface_map import SurfaceMap
 from veto_mapping.localization.trail import Sighting, is_within
 
-PAR, GOOD = 0.55, 0.9
+PAR, GOOD = 0.55, 0.97
 """Some wrong place nearly always fits a scan as well as the first; the right one, as the second."""
 BEYOND_WEIGHT = 0.4
 FULL_VIEW_HITS = 50

@@ -178,11 +178,11 @@ def judge(
         length = math.sqrt((x - from_x) ** 2 + (y - from_y) ** 2) + 1e-9
         dx, dy = (x - from_x) / length, (y - from_y) / length
         # A beam that only grazes a wall or a corner has a clear way just beside it.
-        is_blocked = True
+        is_blocked, slack = True, 6 * noise + 1
         for aside in (0.0, -1.0, 1.0):
             shift = aside * (2 * noise + 1)
             is_blocked = is_blocked and _is_blocked(
-                clearance, from_x - shift * dy, from_y + shift * dx, dx, dy, length - 6 * noise - 1
+                clearance, from_x - shift * dy, from_y + shift * dx, dx, dy, length - slack
             )
         if is_blocked and gaps[i] < 2.5 * noise:
             beyond += 1
@@ -191,7 +191,9 @@ def judge(
         elif gaps[i] < 2.5 * noise:
             on_surface += 1
             closeness += 1 - (gaps[i] / (2.5 * noise)) ** 2
-        elif 0 <= x < width and 0 <= y < height and cells[int(y), int(x)] >= 0:
+        elif (0 <= x < width and 0 <= y < height and cells[int(y), int(x)] >= 0) or _is_blocked(
+            clearance, x, y, -dx, -dy, slack
+        ):
             short += 1
     return on_surface, short, beyond, through, closeness
 

@@ -81,7 +81,7 @@ class Match:
     belief: Belief
     on_surface: float
     short: float
-    """Ending on open floor, as on a person."""
+    """Ending on open floor, as on a person, or just behind a surface."""
     beyond: float
     """Passing through a wall to end on a surface, as through glass or a door that was shut."""
     through: float
@@ -115,8 +115,9 @@ class Match:
 
     def beats(self, other: "Match", gain: float) -> bool:
         """At the map's edge a wrong pose can fit more hits, by pulling them out of the unknown.
-        It seldom does so cleanly."""
-        return self.is_clean and self.merit > other.merit + gain
+        So it must also leave fewer unexplained."""
+        explained = (other.known - other.closeness) - (self.known - self.closeness)
+        return self.is_clean and self.merit > other.merit + gain and explained > gain / 2
 
 
 def refine(surfaces: SurfaceMap, hits: Hits, prior: Belief, start: Pose | None = None) -> Match:

@@ -14,10 +14,13 @@ from veto_mapping.matching.search import Pyramid
 
 FINEST_CELL_M = 0.025
 MARGIN_M = 1.0
+OUTSKIRTS_M = 5.0
+"""Floor further than this beyond all obstacles is left out. Some maps call all outdoors free."""
 NEIGHBOURHOOD_M = 0.1
 SMALLEST_WALL_M = 0.6
 """Smaller things, such as chairs and the traces of people, may well be gone by now."""
-SEARCH_CELL_M = 0.1
+SEARCH_CELL_M = 0.12
+"""At most: whole cells are merged."""
 MAX_SEARCH_CELLS = 8_000_000
 TILE_CELLS = 64
 """The map is searched a square of this many search cells at a time."""
@@ -27,11 +30,12 @@ class SurfaceMap:
     def __init__(self, grid: Grid) -> None:
         """`grid` has at least one occupied cell."""
         margin = max(MARGIN_M, 12 * grid.resolution)
+        grid = grid.around(grid.occupied, OUTSKIRTS_M)
         grid = grid.around(grid.cells >= 0, margin).coarsened(FINEST_CELL_M)
         self.resolution, self.origin = grid.resolution, grid.origin
         self.cells = np.ascontiguousarray(grid.cells)
         occupied = grid.occupied
-        outline = occupied & raster.grown(~occupied, 1)
+        outline = _outline(occupied)
         _, labels = cv2.distanceTransformWithLabels(
             raster.as_image(~outline), cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL
         )
@@ -51,19 +55,25 @@ class SurfaceMap:
         """From each cell to the nearest wall, in whole cells up to 255."""
 
         least = grid.resolution * math.ceil(math.sqrt(grid.cells.size / MAX_SEARCH_CELLS))
-        coarse = grid.coarsened(max(SEARCH_CELL_M * 1.2, least))
+        coarse = grid.coarsened(max(SEARCH_CELL_M, least))
         floor = raster.grown(coarse.free, 2) if coarse.free.any() else ~coarse.occupied
-        self.pyramid = Pyramid(coarse.occupied, coarse.resolution, coarse.origin, floor)
+        self.pyramid = Pyramid(_outline(coarse.occupied), coarse.resolution, coarse.origin, floor)
         self.tiles = _tiles(coarse, floor)
         """The centres of squares that cover the floor."""
         self.tile_reach_m = (TILE_CELLS / 2 - 1.01) * coarse.resolution
+
+
+def _outline(occupied: Mask) -> Mask:
+    """No beam ends deep inside a solid."""
+    return occupied & raster.grown(~occupied, 1)
 
 
 def _clearance(occupied: Mask, smallest: float) -> NDArray[np.uint8]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(raster.as_image(occupied))
     is_wall = np.hypot(stats[:, cv2.CC_STAT_WIDTH], stats[:, cv2.CC_STAT_HEIGHT]) >= smallest
     is_wall[0] = False
-    distances = cv2.distanceTransform(raster.as_image(~is_wall[labels]), cv2.DIST_L2, 3)
+    walls = is_wall[np.asarray(labels, dtype=np.int32)]
+    distances = cv2.distanceTransform(raster.as_image(~walls), cv2.DIST_L2, 3)
     return np.asarray(np.minimum(distances, 254) + 0.1, dtype=np.uint8)
 
 

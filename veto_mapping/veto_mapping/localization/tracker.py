@@ -10,7 +10,15 @@ from veto_common.places import LOST_BELOW
 from veto_common.readings import Fan
 from veto_mapping.localization.finder import Finder
 from veto_mapping.localization.hits import MIN_HITS, Hits, hits_of
-from veto_mapping.localization.matching import Belief, Match, follow, look_around, refine
+from veto_mapping.localization.matching import (
+    SEARCH_M,
+    SEARCH_RAD,
+    Belief,
+    Match,
+    follow,
+    look_around,
+    refine,
+)
 from veto_mapping.localization.surface_map import SurfaceMap
 from veto_mapping.localization.trail import Trail, is_within
 
@@ -20,7 +28,7 @@ ANYWHERE = np.diag((100.0**2, 100.0**2, math.pi**2 / 3))
 
 STILL_M, STILL_RAD = 0.02, 0.01
 STILL_EVERY = 5
-"""A robot that stands still is matched on one scan in this many."""
+"""A robot that has stood still for this many scans is matched on one in this many."""
 
 SMOOTHING = 0.3
 UNTESTED = 0.5
@@ -42,6 +50,8 @@ class Tracker:
         """Unless the robot `is_placed`, `pose` is only where to show it until it is found."""
         self._odom, self._epoch = odom, epoch
         self._belief = Belief.around(pose, START_SPREAD)
+        self._finder: Finder | None = None
+        self._still_for = self._since_look = 0
         self._restart(pose, is_placed)
 
     @property
@@ -62,7 +72,7 @@ class Tracker:
         """Of x, y and yaw."""
         if self.is_lost:
             return ANYWHERE
-        return self._belief.moved(self._step).covariance[:3, :3] + MAP_ERROR
+        return np.asarray(self._belief.moved(self._step).covariance[:3, :3] + MAP_ERROR)
 
     @property
     def confidence(self) -> float:
@@ -86,13 +96,11 @@ class Tracker:
 
     def see(self, surfaces: SurfaceMap, fans: Sequence[Fan]) -> None:
         """Correct the pose with scans taken where the robot last moved to."""
-        self._skipped += 1
         self._since_look += 1
         self._freshness = 1.0
-        is_still = is_within(self._step, STILL_M, STILL_RAD)
-        if is_still and not self._is_new and self._skipped < STILL_EVERY:
+        self._still_for = self._still_for + 1 if is_within(self._step, STILL_M, STILL_RAD) else 0
+        if self._still_for > STILL_EVERY and self._still_for % STILL_EVERY and not self._is_new:
             return
-        self._skipped = 0
         hits = hits_of(fans)
         if len(hits) < MIN_HITS:
             self._coast()
@@ -129,9 +137,9 @@ class Tracker:
 
     def _settle(self, belief: Belief, odom: Pose, trust: float) -> None:
         self._belief, self._belief_odom, self._trust = belief, odom, trust
-        self._finder: Finder | None = None
+        self._finder = None
         self._is_new, self._freshness, self._lost_for_m = False, 1.0, math.inf
-        self._skipped, self._since_look, self._look_gap = 0, 0, 1
+        self._still_for, self._since_look, self._look_gap = 0, 0, 1
 
     def _coast(self) -> None:
         step = self._step
@@ -141,17 +149,19 @@ class Tracker:
     def _track(self, surfaces: SurfaceMap, hits: Hits) -> None:
         expected = self._belief.moved(self._step)
         match = follow(surfaces, hits, self._belief, self._step)
-        is_poor = match.on_surface < LOOK_BELOW * match.known
-        if self._is_new or (is_poor and self._since_look >= self._look_gap):
+        if self._is_new or (_is_poor(match) and self._since_look >= self._look_gap):
             self._since_look, self._look_gap = 0, min(2 * self._look_gap, LONGEST_LOOK_GAP)
             match = self._look_around(surfaces, hits, expected, match)
-        elif not is_poor:
+            if not match.is_clean and not is_within(self._step, SEARCH_M / 2, SEARCH_RAD / 2):
+                # The odometry has leapt, as it does when it catches up after a stall.
+                match = self._look_around(surfaces, hits, self._belief, match)
+        if not _is_poor(match):
             self._look_gap = 1
-        self.last = match
         weight = min(1.0, 2 * match.known) * (1.0 if self._is_new else SMOOTHING)
         self._trust += (match.verdict - self._trust) * weight
         # A fit that is not believed must not drag the pose away.
-        self._belief = match.belief if match.verdict else expected
+        is_believed = match.verdict and match.on_surface * len(hits) >= MIN_HITS / 2
+        self._belief = match.belief if is_believed else expected
         self._belief_odom, self._is_new = self._odom, False
 
     def _look_around(
@@ -172,3 +182,7 @@ class Tracker:
             match = refine(surfaces, hits, self._belief)
             if match.verdict == 1 and match.on_surface > LOOK_BELOW:
                 self._settle(match.belief, self._odom, UNTESTED)
+
+
+def _is_poor(match: Match) -> bool:
+    return match.on_surface < LOOK_BELOW * match.known

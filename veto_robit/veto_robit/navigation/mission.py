@@ -87,7 +87,8 @@ class Mission:
             return STILL if self.under_way else None
         if self._lost_since is not None:
             # The path, and all that was seen along it, belonged to the wrong place.
-            self._lost_since, self._lost_for = None, self._lost_for + now - self._lost_since
+            self._lost_for += now - self._lost_since
+            self._lost_since = None
             navigation.start(self.goal, now)
         speed = navigation.step(situation, now) if navigation.progress.phase.under_way else None
         self._note(navigation.progress)
