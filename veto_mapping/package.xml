@@ -2,7 +2,7 @@
 <package format="3">
   <name>veto_mapping</name>
   <version>0.1.0</version>
-  <description>Map formats, level generation and localisation.</description>
+  <description>Maps and logs, SLAM, localisation, planning and level generation.</description>
   <maintainer email="maintainers@veto.example">VETO maintainers</maintainer>
   <license>Apache-2.0</license>
 

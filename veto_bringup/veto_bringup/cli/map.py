@@ -50,7 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Result:
-    from veto_bringup.cli.map_output import OutputFolder, saved_map
+    from veto_bringup.cli.map_output import OutputFolder
     from veto_bringup.cli.map_progress import MapProgress
     from veto_mapping.logs.read import open_log
     from veto_mapping.logs.together import Logs
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> Result:
 
     starts = {name: _pose(numbers) for name, *numbers in args.start_of}
     logs = Logs([open_log(path, args.scan_topic) for path in args.logs])
-    base = load_map(saved_map(args.extend)) if args.extend else None
+    base = load_map(args.extend) if args.extend else None
     folder = OutputFolder(args.output, [*logs.files, *(base.files if base else ())])
 
     # Loading numba takes a while, and mistakes should not wait for it.

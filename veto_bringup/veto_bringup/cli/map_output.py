@@ -25,11 +25,6 @@ LONGEST_ROBOT_NAME = 100
 Trajectory = Sequence[tuple[str, float, Pose]]
 
 
-def saved_map(path: Path) -> Path:
-    """Of such a folder's two maps, the one that tells free space from unknown."""
-    return path / NAV2 if os.path.isfile(path / NAV2) else path
-
-
 class OutputFolder:
     def __init__(self, path: Path, inputs: Sequence[Path]) -> None:
         """Raises InputError now if writing would fail later."""

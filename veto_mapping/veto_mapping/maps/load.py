@@ -44,6 +44,9 @@ def _only_map_in(folder: Path) -> Path:
     )
     if not maps:
         raise InputError(folder, "this folder holds no .map or .yaml file.")
+    if [path.name for path in maps] == ["map.map", "map.yaml"]:
+        # `veto map` writes one map in both formats, and only Nav2's knows what is unexplored.
+        return maps[1]
     if len(maps) > 1:
         cause = f"this folder holds {len(maps)} maps; give one, such as {maps[0].name}."
         raise InputError(folder, cause)

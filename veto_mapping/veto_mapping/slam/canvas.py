@@ -11,6 +11,7 @@ from veto_mapping.slam import rays
 from veto_mapping.slam.view import View
 
 RESOLUTION_M = 0.05
+REACH_M = MAX_EXTENT_M / 2 - 2 * rays.MAX_RANGE_M
 BLOCK = 32
 """The grid grows by whole blocks of cells."""
 REDRAW_CELLS = 0.4
@@ -59,11 +60,12 @@ class Canvas:
         self._resolution = coarseness * (self._saved.resolution if self._saved else RESOLUTION_M)
         base = self._saved and self._saved.coarsened(self._resolution)
         self._drawn: dict[View, Pose] = {}
-        self._evidence: NDArray[np.int32] = np.zeros(base.cells.shape if base else (0, 0), np.int32)
+        height, width = base.cells.shape if base else (0, 0)
+        self._evidence: NDArray[np.int32] = np.zeros((height, width), np.int32)
         if base:
             self._evidence[base.occupied] = SAVED_VOTES * rays.HIT
             self._evidence[base.free] = SAVED_VOTES * rays.MISS
-        self._box: Box = (0, 0, self._evidence.shape[1], self._evidence.shape[0])
+        self._box: Box = (0, 0, width, height)
 
     def _make_room(self, poses: list[Pose]) -> bool:
         """False where that would take too many cells."""
@@ -116,5 +118,4 @@ def _apart(first: Pose, second: Pose) -> float:
 
 
 def _is_near(pose: Pose, centre: Pose) -> bool:
-    reach = MAX_EXTENT_M / 2 - 2 * rays.MAX_RANGE_M
-    return abs(pose.x - centre.x) < reach and abs(pose.y - centre.y) < reach
+    return abs(pose.x - centre.x) < REACH_M and abs(pose.y - centre.y) < REACH_M

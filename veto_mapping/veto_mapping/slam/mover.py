@@ -2,7 +2,9 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +23,13 @@ MAX_STEP_M = 100.0
 TOGETHER_S = 0.3
 MAX_LASERS = 8
 BLIND = Fan(0.0, 0.0, 0.0, 0.0, 0.0, np.empty(0))
-GLANCES, GLANCE_EVERY_S = 3, 0.3
+GLANCES = 3
+
+
+class Glance(NamedTuple):
+    view: View
+    key: Key
+    offset: Pose
 
 
 class Senses:
@@ -65,17 +73,17 @@ class Mover:
     sightings: Sightings = field(default_factory=Sightings)
     trail: deque[int] = field(default_factory=lambda: deque(maxlen=8))
     """The nodes of its last few keys."""
-    glances: deque[tuple[float, View, Key, Pose]] = field(
-        default_factory=lambda: deque(maxlen=GLANCES)
-    )
-    """The last few views, which are drawn for a while so that the map follows a standing robot."""
+    newest: Glance | None = None
+    glances: deque[Glance] = field(default_factory=lambda: deque(maxlen=GLANCES))
 
-    def glance(self, stamp: float, view: View) -> None:
-        if self.glances and 0 <= stamp - self.glances[-1][0] < GLANCE_EVERY_S:
-            return
+    def glance(self) -> Sequence[Glance]:
+        """The views that were newest the last few times that the map was drawn. Drawing them
+        lets the map follow at once, even while the robot stands."""
+        newest, self.newest = self.newest, None
         # Noise alone must not make a new map.
-        if len(self.glances) < GLANCES or not all(view.is_like(old[1]) for old in self.glances):
-            self.glances.append((stamp, view, self.key, self.follower.since_key))
+        if newest and sum(newest.view.is_like(old.view) for old in self.glances) < GLANCES:
+            self.glances.append(newest)
+        return self.glances
 
 
 def _is_sane(fan: Fan) -> bool:

@@ -59,7 +59,7 @@ def retire_surplus(atlas: Atlas, node: int, distances: Floats, in_use: set[int |
 
 def _near(atlas: Atlas, node: int, distances: Floats) -> Nodes:
     near = np.flatnonzero((distances < NEAR_M) & (atlas.serials > 0))
-    return near[near != node]
+    return np.asarray(near[near != node])
 
 
 def _partners(atlas: Atlas, node: int, distances: Floats) -> list[int]:

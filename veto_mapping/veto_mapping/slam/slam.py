@@ -7,14 +7,14 @@ import numpy as np
 
 from veto_common.geometry import Pose
 from veto_mapping.logs.scan import Scan
-from veto_mapping.maps.building import MAX_EXTENT_M, Grid
+from veto_mapping.maps.building import Grid
 from veto_mapping.slam import neighbours
 from veto_mapping.slam.atlas import Atlas, Key
-from veto_mapping.slam.canvas import Canvas
+from veto_mapping.slam.canvas import REACH_M, Canvas
 from veto_mapping.slam.follower import Follower
 from veto_mapping.slam.graph import MAP, Link
 from veto_mapping.slam.loops import LoopCloser, Sightings
-from veto_mapping.slam.mover import Mover, Senses
+from veto_mapping.slam.mover import Glance, Mover, Senses
 from veto_mapping.slam.parts import Parts
 from veto_mapping.slam.saved_map import views_of
 from veto_mapping.slam.view import View
@@ -24,7 +24,7 @@ SEARCH_EVERY = 3
 PATIENCE = 20
 """After so many searches of other parts, a robot searches a third as often."""
 HINDSIGHT_KEYS, HINDSIGHT_M = 200, 3.0
-TOO_LARGE = f"what lies over {MAX_EXTENT_M / 2:.0f} m from the start is left out of the map."
+TOO_LARGE = f"what lies over {REACH_M:.0f} m from the start is left out of the map."
 
 
 class Slam:
@@ -74,10 +74,11 @@ class Slam:
             mover = self._start(scan.robot, view, Pose())
         else:
             mover = self._follow(scan.robot, mover, view, motion)
+        offset = mover.follower.since_key
         if not mover.follower.alien_scans:
-            mover.glance(scan.stamp, view)
+            mover.newest = Glance(view, mover.key, offset)
         if self._steps is not None:
-            self._steps.append((scan.robot, scan.stamp, mover.key, mover.follower.since_key))
+            self._steps.append((scan.robot, scan.stamp, mover.key, offset))
 
     def pose(self, robot: str) -> Pose | None:
         """At its last scan. Until it `is_placed`, that is in a frame of its own."""
@@ -104,7 +105,7 @@ class Slam:
             view: atlas.pose(key).compose(offset)
             for robot, mover in self._movers.items()
             if self.is_placed(robot)
-            for _, view, key, offset in mover.glances
+            for view, key, offset in mover.glance()
         }
         for node, key in atlas.keys.items():
             if key.view and key.is_drawn and parts[node] == MAP:
