@@ -19,6 +19,8 @@ from veto_sim.simulation import Simulation
 
 MODELS = ("patrolbot", "peoplebot", "p3dx", "p3at")
 CONNECT_PATIENCE_S = 10.0
+SEARCH_SLICES = 20
+"""For each scan of a lost robot."""
 
 model_named = functools.cache(load_model)
 
@@ -55,6 +57,8 @@ class Robot:
                 senses.localize(*self._fix, now)
             self._tracker.move(senses.fan_odom, senses.odom_epoch)
             self._tracker.see(self._surfaces, [senses.fan])
+            for _ in range(SEARCH_SLICES):
+                self._tracker.search(self._surfaces)
             self._fix = self._tracker.map_from_odom, senses.odom_epoch, self._tracker.confidence
 
 
