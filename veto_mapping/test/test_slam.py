@@ -186,6 +186,18 @@ def test_two_robots_build_one_map(knows_start):
     assert strays(slam.grid(), WALLS).max() < 0.2
 
 
+def test_the_only_robot_with_a_start_gives_the_frame_though_it_comes_second():
+    first, second = LAP[:200], LAP[120:300]
+    slam = mapped(drive(WALLS, first, "a") + drive(WALLS, second, "b"), {"b": second[0]})
+    assert errors(slam, first, "a").max() < 0.12
+
+
+def test_a_start_for_a_robot_that_never_comes_does_no_harm():
+    slam = mapped(drive(WALLS, CORNER), {"absent": Pose(3, 3)})
+    assert errors(slam, [pose.relative_to(CORNER[0]) for pose in CORNER]).max() < 0.05
+    assert not slam.warnings
+
+
 def test_a_robot_in_another_building_is_drawn_apart():
     elsewhere = building(seed=5)
     scans = together(drive(WALLS, CORNER, "a"), drive(elsewhere, CORNER, "b"))

@@ -67,11 +67,12 @@ def run(args: argparse.Namespace) -> Result:
     robots: list[str] = []
     with MapProgress(logs) as progress:
         slam = Slam(base=base.grid if base else None)
+        for robot, start in starts.items():
+            slam.place(robot, start)
         for scan in logs.scans():
             if scan.robot not in robots:
-                given = _pose(args.start) if args.start and not robots else None
-                if start := starts.get(scan.robot, given):
-                    slam.place(scan.robot, start)
+                if args.start and not robots and scan.robot not in starts:
+                    slam.place(scan.robot, _pose(args.start))
                 robots.append(scan.robot)
             slam.add(scan)
             progress.count_scan()

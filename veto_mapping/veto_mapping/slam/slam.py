@@ -126,6 +126,9 @@ class Slam:
 
     def finish(self) -> None:
         """Take the time for the best map, now that no more scans will come."""
+        if self._parts.is_map_empty and self._parts.floating:
+            # Nothing gave the map a frame, so the oldest part's own will do.
+            self._graph.parts[self._graph.parts == self._parts.floating[0]] = MAP
         for part in reversed(self._parts.floating):
             self._join_in_hindsight(part)
         self._graph.optimise()
