@@ -6,6 +6,7 @@ The baseline generates and sends the whole level instead, and is charged only fo
 import asyncio
 import contextlib
 import itertools
+import math
 import os
 import signal
 import subprocess
@@ -22,7 +23,6 @@ from rclpy.utilities import try_shutdown
 
 from benchmarks.exploration import explore
 from benchmarks.harness import Figure, Options
-from veto_common.errors import VetoError
 from veto_common.geometry import Floats, Pose
 from veto_common.ros import topics
 from veto_mapping.level.generate import generate_level
@@ -84,7 +84,7 @@ class _Operator:
                 images = steps[-4 * IMAGE_SIDE**2 :].cumsum(dtype=np.uint8)
                 if images.reshape(4, IMAGE_SIDE, IMAGE_SIDE)[3, row, column]:
                     return at - since
-        raise VetoError("a change of the map never reached the operator.")
+        return math.inf
 
 
 async def _measure(
@@ -119,6 +119,7 @@ async def _measure(
             probes.append((sent_at, spot))
     await asyncio.sleep(QUIET_S)
     delays = [operator.delay(*probe) for probe in probes]
+    arrived = [delay for delay in delays if delay < math.inf]
     sent = sum(len(tile.data) for at, tile in operator.arrivals if at > began)
     sizes = {(tile.column, tile.row): len(tile.data) for _, tile in operator.arrivals}
 
@@ -138,8 +139,12 @@ async def _measure(
 
     return [
         timed("/map to operator, median, s", float(np.median(delays))),
-        timed("/map to operator, 95th percentile, s", float(np.percentile(delays, 95))),
-        Figure("/map to operator, slowest, s", max(delays), whole_s),
+        timed(
+            "/map to operator, 95th percentile, s",
+            float(np.percentile(delays, 95, method="higher")),
+        ),
+        Figure("/map to operator, slowest that arrived, s", max(arrived), whole_s),
+        Figure("boxes that were gone again before they arrived", len(delays) - len(arrived)),
         timed("loop closure, the robot's tile, s", own),
         Figure(f"loop closure, all {len(moved)} tiles, s", max(moved.values()), whole_s),
         Figure("sent for each map, kB", sent / len(tour) / 1000, whole_bytes / 1000),

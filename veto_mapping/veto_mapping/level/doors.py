@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
+from shapely import Polygon
 
 from veto_common.geometry import Floats, Pose
 from veto_mapping.level.mesh import Mesh, at_height, colour, edges_of, upright
-from veto_mapping.level.passages import PASSAGE_M
+from veto_mapping.level.passages import PASSAGE_M, keep_open
 from veto_mapping.level.plan import SLACK_M, Plan
 from veto_mapping.level.surfaces import DOOR_M, OAK
 from veto_mapping.maps.building import Fixture
@@ -60,6 +61,12 @@ def posts_of(doors: Sequence[Fixture]) -> Floats:
     inner = np.array([door.width / 2 + REVEAL_M for door in doors])
     sides = (_rings(doors, inner, inner + POST_M), _rings(doors, -inner - POST_M, -inner))
     return np.stack(sides, axis=1).reshape(-1, 4, 2)
+
+
+def cut_openings(walls: list[Polygon], doors: Sequence[Fixture]) -> list[Polygon]:
+    """`walls` less what would poke through the posts, which become the jambs."""
+    half = np.array([door.width / 2 + POST_M / 2 for door in doors])
+    return keep_open(walls, list(np.asarray(shapely.polygons(_rings(doors, -half, half)))), 0.0)
 
 
 def add_frames(mesh: Mesh, doors: Sequence[Fixture]) -> None:

@@ -34,7 +34,7 @@ LABEL_DRIFT_M = 1.5
 LAMP_GAP_M = 0.75 * interior.LAMP_SPACING_M
 MAX_DRIFT = math.radians(3)
 MEMORY_ROUNDS = 3
-"""A door frame outlasts this many layouts that miss it."""
+"""A door frame outlasts this many layouts that miss it, and a room's kind as many that differ."""
 
 
 @dataclass
@@ -45,6 +45,12 @@ class _Known:
     finish: int
     label: Place | None = None
     floor: Polygon | None = None
+    dissent: int = 0
+    """How many layouts in a row have called it another kind."""
+
+    def is_outgrown(self, room: Room) -> bool:
+        growth = abs(math.log(room.area / self.room.area))
+        return growth > math.log(REGRADE_FACTOR) or self.dissent > MEMORY_ROUNDS
 
 
 class Decorator:
@@ -135,7 +141,9 @@ class Decorator:
         self, number: int, room: Room, floor: Polygon | None, name: str | None
     ) -> None:
         known = self._rooms.get(number)
-        if known is None or abs(math.log(room.area / known.room.area)) > math.log(REGRADE_FACTOR):
+        if known:
+            known.dissent = known.dissent + 1 if room.kind != known.room.kind else 0
+        if known is None or known.is_outgrown(room):
             known = self._rooms[number] = _Known(room, decor.finish_of(room, number))
         spot = room.centre
         if known.label and math.dist(spot, (known.label.x, known.label.y)) < LABEL_DRIFT_M:

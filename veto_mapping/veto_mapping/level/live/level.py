@@ -33,8 +33,10 @@ FLOOR_REACH = 20
 LATER_S = 1.0
 """What barely touches a tile waits this long, to be built together with what follows."""
 DECOR_GAP_S = 0.03
-CATCH_UP_M_PER_S = 2.0
-"""A tile that waits counts as nearer to the robots, so that far ones get their turn."""
+IN_SIGHT_M = 16.0
+CATCH_UP_M_PER_S = (40.0, 2.0)
+"""A tile that waits counts as nearer to the robots, so that each gets its turn: soon if it is in
+their sight, and otherwise so slowly that a loop closure does not hold up what they see next."""
 
 
 class Tile(NamedTuple):
@@ -96,7 +98,9 @@ class LiveLevel:
         waits = {key: now - due for key, due in self._due.items() if due <= now}
         centres = np.add(list(waits), 0.5) * TILE_M
         gaps = centres[:, None] - (robots if len(robots) else np.zeros((1, 2)))
-        costs = np.hypot(*gaps.T).min(axis=0) - CATCH_UP_M_PER_S * np.array(list(waits.values()))
+        distances = np.hypot(*gaps.T).min(axis=0)
+        rates = np.where(distances < IN_SIGHT_M, *CATCH_UP_M_PER_S)
+        costs = distances - rates * np.array(list(waits.values()))
         key = list(waits)[int(np.argmin(costs))]
         try:
             for near in neighbourhood(key):

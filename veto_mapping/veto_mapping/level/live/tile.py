@@ -91,11 +91,12 @@ def _overhead(key: Key, decor: TileDecor) -> Meshes:
 
 def _walls(grid: Grid, cells: Mask, ways: Ways, framed: Sequence[Fixture]) -> Meshes:
     shapes = outlines.trace(cells, lambda ring: _outline(ring.tobytes(), None))
-    frames = Mesh()
+    shapes, frames = _placed(grid, shapes, ways), Mesh()
     if framed:
+        # A frame stays put while its wall still shifts by a cell.
+        shapes = doors.cut_openings(shapes, framed)
         doors.add_frames(frames, framed)
-    plaster = surfaces.walls(_placed(grid, shapes, ways), list(framed))
-    return {Layer.PLASTER: plaster, Layer.GRAIN: frames}
+    return {Layer.PLASTER: surfaces.walls(shapes, list(framed)), Layer.GRAIN: frames}
 
 
 def _clutter(grid: Grid, cells: Mask, ways: Ways, direction: float) -> Meshes:
