@@ -162,6 +162,12 @@ def _widened(mask: Mask, reach: int) -> Mask:
     return np.asarray(cv2.dilate(raster.as_image(mask), _square(2 * reach + 1))) > 0
 
 
+def _pieces(mask: Mask) -> tuple[raster.Labels, int]:
+    """Labels and their count with 0. Measuring them too would take several times as long."""
+    count, labels = cv2.connectedComponents(raster.as_image(mask), connectivity=8)
+    return np.asarray(labels, dtype=np.int32), count
+
+
 def _hollows(body: Mask, unknown: Mask, cell: float, limits: Sequence[tuple[float, float]]) -> Mask:
     """Unknown space that obstacles surround: the inside of a wall, a pillar or a rack."""
     unseen = unknown & ~body
@@ -172,14 +178,14 @@ def _hollows(body: Mask, unknown: Mask, cell: float, limits: Sequence[tuple[floa
     for share, area in limits:
         solid |= (walled >= share * rim) & (areas <= area / cell**2)
     solid[0] = solid[raster.on_border(labels)] = False
-    return solid[labels]
+    return solid.take(labels)
 
 
 def _wall_cells(body: Mask, unknown: Mask, cell: float, furnished: bool) -> Mask:
     unexplored = _opened(unknown & ~body, round(UNEXPLORED_M / cell))
     backing = raster.grown(body, BACKING_M / cell) & unknown
-    labels, areas = raster.regions(body | backing, diagonal=True)
-    backed = np.bincount(labels[backing & unexplored], minlength=len(areas)) > 0
+    labels, count = _pieces(body | backing)
+    backed = np.bincount(labels[backing & unexplored], minlength=count) > 0
     rows, columns = raster.cells_of(body)
     if not len(rows):
         return body
@@ -189,7 +195,7 @@ def _wall_cells(body: Mask, unknown: Mask, cell: float, furnished: bool) -> Mask
     found, starts = np.unique(owners[order], return_index=True)
     sides = [cv2.minAreaRect(part)[1] for part in np.split(points, starts[1:])]
     width, length = (np.sort(sides, axis=1).T + 1) * cell
-    is_wall = np.zeros(len(areas), dtype=bool)
+    is_wall = np.zeros(count, dtype=bool)
     is_wall[found] = (
         (length >= BUILDING_M)
         | ((length >= PARTITION_M) & (length >= PARTITION_ASPECT * width))
@@ -211,14 +217,14 @@ def _leaning_clutter(walls: Mask, outermost: Mask, cell: float) -> Mask:
         straight |= cv2.morphologyEx(image, cv2.MORPH_OPEN, line) > 0
     straight = straight.repeat(2, axis=0).repeat(2, axis=1)[: walls.shape[0], : walls.shape[1]]
     sure = walls & (_widened(straight, 1) | outermost)
-    pieces, areas = raster.regions(walls & ~sure, diagonal=True)
-    contacts, _ = raster.regions(_widened(sure, 1) & (pieces > 0), diagonal=True)
+    pieces, count = _pieces(walls & ~sure)
+    contacts, _ = _pieces(_widened(sure, 1) & (pieces > 0))
     touching = contacts > 0
     first = np.unique(contacts[touching], return_index=True)[1]
     # A piece that joins two walls is a corner or a niche.
-    leans = np.bincount(pieces[touching][first], minlength=len(areas)) < 2
+    leans = np.bincount(pieces[touching][first], minlength=count) < 2
     leans[0] = False
-    return leans[pieces]
+    return leans.take(pieces)
 
 
 @cache

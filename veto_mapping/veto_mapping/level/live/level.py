@@ -30,6 +30,8 @@ NEAR = 8
 """In cells: a change shows at once in the tiles this near to it."""
 FLOOR_REACH = 20
 """In cells: how far new floor can change what counts as a wall."""
+FLOOR_WAIT_S = 0.3
+"""New floor alone waits this long, which lets walls go first."""
 LATER_S = 1.0
 """What barely touches a tile waits this long, to be built together with what follows."""
 DECOR_GAP_S = 0.03
@@ -119,7 +121,8 @@ class LiveLevel:
             changed = shown.put(key, cells)
             further = [*reached(key, surfaces, SORT_MARGIN), *reached(key, changed, FLOOR_REACH)]
             for schedule in (self._unsorted, self._due):
-                _schedule(schedule, reached(key, changed, NEAR), now)
+                _schedule(schedule, reached(key, surfaces, NEAR), now)
+                _schedule(schedule, reached(key, changed, NEAR), now + FLOOR_WAIT_S)
                 _schedule(schedule, further, now + LATER_S)
 
     def _sort(self, key: Key, now: float) -> None:

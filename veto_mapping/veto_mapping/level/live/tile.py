@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 
+import cv2
 import numpy as np
 import shapely
 from shapely import Polygon
@@ -15,7 +16,8 @@ from veto_mapping.level.live.lattice import CELL_M, SIDE, TILE_M, Key, Sheet, co
 from veto_mapping.level.live.tile_decor import TileDecor, square_of
 from veto_mapping.level.live.tile_format import Layer, Piece, pack_body, pieces_of
 from veto_mapping.level.mesh import Mesh, colour
-from veto_mapping.level.passages import keep_open, narrowed_passages, tight_ways
+from veto_mapping.level.passages import PASSAGE_M, keep_open, narrowed_passages, tight_ways
+from veto_mapping.maps import raster
 from veto_mapping.maps.building import UNKNOWN, Fixture, Grid, Mask
 
 MARGIN = smoothing.REACH + 8
@@ -45,7 +47,8 @@ class TileBuilder:
         if is_unknown and images[planes.EXPLORED].max() < FAINTEST_FLOOR:
             return None
         framed = tuple(door for door in decor.doors if _stands_in_walls(door, grid, walls))
-        ways = tight_ways(kinds.as_map(grid)) if grid.occupied.any() else []
+        walls, clutter = _reaching_in(walls), _reaching_in(clutter)
+        ways = _ways_beside(grid) if walls.any() or clutter.any() else []
         furnishing = decor.fingerprint()
         tight = shapely.get_coordinates(np.array(ways, dtype=object)).tobytes()
         solids = self._part(
@@ -64,6 +67,20 @@ class TileBuilder:
         if name not in self._parts or self._parts[name][0] != fingerprint:
             self._parts[name] = (fingerprint, pieces_of(corner_of(self._key), make()))
         return self._parts[name][1]
+
+
+def _reaching_in(cells: Mask) -> Mask:
+    """Without the pieces that lie wholly in the margin."""
+    count, labels = cv2.connectedComponents(raster.as_image(outlines.corners_of(cells)))
+    reaches = np.zeros(count, dtype=bool)
+    reaches[labels[MARGIN - 2 : 2 - MARGIN, MARGIN - 2 : 2 - MARGIN]] = True
+    return cells & reaches.take(labels[:-1, :-1])
+
+
+def _ways_beside(grid: Grid) -> Ways:
+    ways = np.array(tight_ways(kinds.as_map(grid)), dtype=object)
+    square = shapely.box(MARGIN, MARGIN, MARGIN + SIDE, MARGIN + SIDE)
+    return list(ways[shapely.dwithin(ways, square, PASSAGE_M / 2 / CELL_M + 1)])
 
 
 def _stands_in_walls(door: Fixture, grid: Grid, walls: Mask) -> bool:
