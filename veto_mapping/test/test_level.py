@@ -97,7 +97,7 @@ def test_room_labels_have_the_layout_of_the_image():
     cells = walled_room(4, 8)
     cells[50, 20:] = 100
     grid = Grid(cells, 0.05, Pose(3, 4, 0.7))
-    labels = level_of(grid)[0].interior.room_image(grid)[::-1]
+    labels = level_of(grid)[0].layout.image()[::-1]
     assert labels.shape == cells.shape
     assert not labels[cells != 0].any()
     assert {*np.unique(labels[5:45, 5:-5]), *np.unique(labels[56:-5, 5:-5])} == {1, 2}

@@ -98,6 +98,7 @@ ODDITIES = {
     "odometry comes and goes": lambda step, scan: replace(
         scan, odom=scan.odom if step % 9 else None
     ),
+    "odometry is frozen": lambda step, scan: replace(scan, odom=Pose(1, 2, 3)),
     "odometry is NaN": lambda step, scan: replace(scan, odom=Pose(math.nan)),
     "odometry jumps": lambda step, scan: replace(
         scan, odom=Pose(step // 40 * 500).compose(scan.odom)
@@ -136,6 +137,15 @@ def test_odometry_that_reports_reversing_as_driving_forward():
     poses = there + there[::-1]
     scans = [replace(s, odom=Pose(0.15 * step)) for step, s in enumerate(drive(WALLS, poses))]
     assert errors(mapped(scans, {"": poses[0]}), poses)[-1] < 0.05
+
+
+@pytest.mark.parametrize("reach", [8, 30])
+def test_a_bare_corridor_is_as_long_as_odometry_that_was_measured_before_it(reach):
+    walls = np.array([*building(), (24, 0, 200, 0), (24, 3, 200, 3)])
+    walls = walls[(walls[:, 0] != 24) | (walls[:, 2] != 24)]
+    poses = route([(2, 1.5), (70, 1.5)], 0.1)
+    slam = mapped(drive(walls, poses, reach=reach), {"": poses[0]})
+    assert slam.pose("").x == pytest.approx(poses[-1].x, abs=0.3)
 
 
 def test_two_lasers_of_one_robot_make_one_view():

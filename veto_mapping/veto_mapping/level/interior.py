@@ -7,7 +7,6 @@ from functools import partial
 import cv2
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 from shapely import Polygon
 
 from veto_common.geometry import Floats, Pose
@@ -43,11 +42,6 @@ class Interior:
 
     def to_map(self, points: Floats) -> Floats:
         return self.grid.origin.apply(points * self.grid.resolution)
-
-    def room_image(self, source: Grid) -> NDArray[np.uint16]:
-        """The room of each free cell of the map, top row first as in its image."""
-        image = resampled(spread(self.rooms, self.rooms == 0, 2), self.grid, source)
-        return np.asarray(image * source.free, dtype=np.uint16)[::-1]
 
 
 def resampled(labels: Labels, source: Grid, target: Grid) -> Labels:

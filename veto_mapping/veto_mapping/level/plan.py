@@ -162,7 +162,7 @@ def _widened(mask: Mask, reach: int) -> Mask:
     return np.asarray(cv2.dilate(raster.as_image(mask), _square(2 * reach + 1))) > 0
 
 
-def _pieces(mask: Mask) -> tuple[raster.Labels, int]:
+def label_pieces(mask: Mask) -> tuple[raster.Labels, int]:
     """Labels and their count with 0. Measuring them too would take several times as long."""
     count, labels = cv2.connectedComponents(raster.as_image(mask), connectivity=8)
     return np.asarray(labels, dtype=np.int32), count
@@ -184,7 +184,7 @@ def _hollows(body: Mask, unknown: Mask, cell: float, limits: Sequence[tuple[floa
 def _wall_cells(body: Mask, unknown: Mask, cell: float, furnished: bool) -> Mask:
     unexplored = _opened(unknown & ~body, round(UNEXPLORED_M / cell))
     backing = raster.grown(body, BACKING_M / cell) & unknown
-    labels, count = _pieces(body | backing)
+    labels, count = label_pieces(body | backing)
     backed = np.bincount(labels[backing & unexplored], minlength=count) > 0
     rows, columns = raster.cells_of(body)
     if not len(rows):
@@ -217,8 +217,8 @@ def _leaning_clutter(walls: Mask, outermost: Mask, cell: float) -> Mask:
         straight |= cv2.morphologyEx(image, cv2.MORPH_OPEN, line) > 0
     straight = straight.repeat(2, axis=0).repeat(2, axis=1)[: walls.shape[0], : walls.shape[1]]
     sure = walls & (_widened(straight, 1) | outermost)
-    pieces, count = _pieces(walls & ~sure)
-    contacts, _ = _pieces(_widened(sure, 1) & (pieces > 0))
+    pieces, count = label_pieces(walls & ~sure)
+    contacts, _ = label_pieces(_widened(sure, 1) & (pieces > 0))
     touching = contacts > 0
     first = np.unique(contacts[touching], return_index=True)[1]
     # A piece that joins two walls is a corner or a niche.

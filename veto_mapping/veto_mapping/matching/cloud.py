@@ -18,6 +18,7 @@ NEIGHBOURHOOD_M = 0.2
 MAX_GAP_M = 0.1
 GRAZING_GAPS = 6.0
 """Beams land this many times further apart on a wall seen at ten degrees."""
+IN_LINE_M = 0.01
 FLAT_RATIO = 0.2
 """A surface is flat where its points scatter across it by less than this share of along it."""
 
@@ -76,6 +77,8 @@ def _with_normals(points: Floats, step: float, laser_x: float, laser_y: float) -
         normal_x, normal_y = -x, -y
         if is_flat:
             normal_x, normal_y = (xy, across - xx) if xx > yy else (across - yy, xy)
+        elif count < 3:
+            is_flat, normal_x, normal_y = _grazed_wall(points, i)
         length = math.sqrt(normal_x * normal_x + normal_y * normal_y) + 1e-12
         if normal_x * x + normal_y * y > 0:
             length = -length
@@ -83,3 +86,16 @@ def _with_normals(points: Floats, step: float, laser_x: float, laser_y: float) -
         cloud[i, NORMAL_X], cloud[i, NORMAL_Y] = normal_x / length, normal_y / length
         cloud[i, FLAT] = is_flat
     return cloud
+
+
+@njit(cache=True, nogil=True)
+def _grazed_wall(points: Floats, i: int) -> tuple[bool, float, float]:
+    """Whether a lone point is in line with two others, and its normal. Far down a corridor beams
+    land metres apart; taken for posts, they would seem to travel along with the robot."""
+    for first in range(max(i - 2, 0), min(i + 1, len(points) - 2)):
+        x, y = points[first + 2, X] - points[first, X], points[first + 2, Y] - points[first, Y]
+        dx, dy = points[first + 1, X] - points[first, X], points[first + 1, Y] - points[first, Y]
+        is_between = 0 < x * dx + y * dy < x * x + y * y
+        if is_between and (x * dy - y * dx) ** 2 < IN_LINE_M**2 * (x * x + y * y):
+            return True, -y, x
+    return False, -points[i, X], -points[i, Y]

@@ -23,6 +23,7 @@ NOISE_PER_M = 0.002
 INDEPENDENT_POINTS = 40.0
 """Neighbouring beams share their errors, so a whole scan is worth only this many."""
 ROUGH_WEIGHT = 0.3
+FALSE_GRIP = 0.002
 ON_SURFACE = 3.0
 """Within this many times the noise, a point fits."""
 MAX_STEPS = 20
@@ -216,8 +217,30 @@ def _align(
             break
         # The gate narrows as the pose settles, and shuts out people and what is new.
         doubt = min(0.8 * doubt, max(0.3 * doubt, 2 * moved))
-    result[0], result[1], result[2] = x, y, yaw
+    slid_x, slid_y = _drop_false_grip(information, x - result[0], y - result[1])
+    result[0], result[1], result[2] = x - slid_x, y - slid_y, yaw
     result[3], result[4] = fit / max(len(cloud), 1), score / max(len(cloud), 1)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _drop_false_grip(information: Floats, moved_x: float, moved_y: float) -> tuple[float, float]:
+    """Noise in the normals makes even a bare corridor seem to hold the pose a little, and drags
+    it along. Returns the part of a move that is due to this."""
+    xx, xy, yy = information[0, 0], information[0, 1], information[1, 1]
+    share = (1 - math.sqrt((xx - yy) ** 2 + 4 * xy * xy) / (xx + yy + 1e-12)) / 2
+    cut = 1 - share**2 / (share**2 + FALSE_GRIP**2)
+    weakest = math.atan2(2 * xy, xx - yy) / 2 + math.pi / 2
+    cos, sin = math.cos(weakest), math.sin(weakest)
+    for k in range(3):
+        along = cut * (cos * information[0, k] + sin * information[1, k])
+        information[0, k] -= cos * along
+        information[1, k] -= sin * along
+    for k in range(3):
+        along = cut * (cos * information[k, 0] + sin * information[k, 1])
+        information[k, 0] -= cos * along
+        information[k, 1] -= sin * along
+    along = cut * (cos * moved_x + sin * moved_y)
+    return cos * along, sin * along
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -5,17 +5,14 @@ import array
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from veto_common.errors import VetoError
-from veto_common.geometry import Pose
 from veto_common.health import Health, Level
 from veto_common.ros import topics
 from veto_common.ros.convert import place_message
 from veto_common.ros.node import VetoNode, run_node
 from veto_mapping.level.generate import generate_level
 from veto_mapping.maps.annotations import annotate_from_lab
-from veto_mapping.maps.building import UNKNOWN, BuildingMap, Grid
+from veto_mapping.maps.building import BuildingMap, blank_building
 from veto_mapping.maps.load import load_map
 from veto_mapping.nodes.grid_message import grid_message
 from veto_mapping.nodes.live_level import LiveLevelServer, world_message
@@ -68,7 +65,7 @@ class MapServer(VetoNode):
 
 
 def _live_building(saved: str) -> BuildingMap:
-    empty = BuildingMap("Live map", Grid(np.full((1, 1), UNKNOWN, np.int8), 1.0, Pose()))
+    empty = blank_building()
     if not saved:
         return empty
     earlier = load_map(Path(saved).expanduser())

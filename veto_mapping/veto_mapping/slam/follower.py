@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from veto_common.geometry import Floats, Pose
+from veto_common.geometry import Floats, Pose, wrap_angle
 from veto_mapping.matching.icp import Match
 from veto_mapping.slam.graph import information_of, turned_axes
 from veto_mapping.slam.patch import Patch
 from veto_mapping.slam.view import View
+from veto_mapping.slam.wheels import Wheels
 
 KEY_M, KEY_RAD = 0.5, 0.45
 KEY_BELOW_FIT, KEY_LEAST_M = 0.6, 0.15
@@ -20,12 +21,15 @@ LEVER_M = 2.0
 
 POOR_FIT = 0.75
 """Of the usual fit: below this, odometry is doubted and the surroundings are searched."""
+OVERRULING_FIT = 0.5
+"""Of the usual fit: what the search finds must have this much to overrule odometry."""
 RIVAL_GAIN = 0.03
 SEARCH_GAIN = 0.1
-MIN_GRIP = 0.05
+MIN_GRIP, FIRM_GRIP = 0.05, 0.1
 OTHER_HEADING_RAD = 0.05
 SEARCH_POINTS = 80
 USELESS_FIT = 0.12
+PARKED_M, NUDGE_M = 1e-4, 0.015
 CARRIED_FIT = 0.7
 """Of the usual fit."""
 CARRIED_CONFLICT, CARRIED_LEAST_CONFLICT = 0.3, 0.02
@@ -54,6 +58,7 @@ class Follower:
         self._velocity = Pose()
         self._information: Floats = np.zeros((3, 3))
         self._has_odometry = True
+        self._wheels = Wheels()
 
     @property
     def since_key(self) -> Pose:
@@ -63,25 +68,34 @@ class Follower:
         """The last key views, seen from the last of them."""
         return Patch.seen_from(self._key_pose, self._keys)
 
-    def follow(self, view: View, odometry: Pose | None) -> None:
-        """`odometry` is the motion since the last view, where the wheels tell it."""
+    def follow(self, view: View, told: Pose | None) -> None:
+        """`told` is the motion since the last view, where the wheels tell it."""
+        is_parked = _size(told or self._velocity) < PARKED_M
+        self._wheels.slides *= is_parked and told is not None
+        odometry = self._wheels.corrected(told)
         before, self._has_odometry = self.pose, odometry is not None
-        motion = self._velocity if odometry is None else odometry
-        match = None if view.is_blank else self._match(view, motion)
+        match = None if view.is_blank else self._match(view, odometry or self._velocity)
+        self.fit = match.fit if match else 0.0
         if match is None or match.fit < USELESS_FIT:
             self.pose = before.compose(odometry or Pose())
             self._information = np.zeros((3, 3))
         else:
             self.pose, self._information = match.pose, match.information
-        self.fit = match.fit if match else 0.0
+            if told and _grip(match, before) > FIRM_GRIP:
+                self._wheels.compare(told, match.pose.relative_to(before))
+        if is_parked and _size(self.pose.relative_to(before)) < NUDGE_M:
+            # Noise must not add up to a drift while the robot stands, for hours maybe.
+            self.pose, self._wheels.slides = before, 0
+        elif told and is_parked and self.fit > KEY_BELOW_FIT:
+            self._wheels.slides += 1
         self._velocity = self.pose.relative_to(before)
         self._rolled = self._rolled.compose(odometry or self._velocity)
         if self._seems_carried(view):
             self.alien_scans += 1
             return
         self.alien_scans = 0
-        self._usual_fit += 0.2 * (self.fit - self._usual_fit)
         if not view.is_blank:
+            self._usual_fit += 0.2 * (self.fit - self._usual_fit)
             self._last, self._rolled = view, Pose()
 
     def wants_key(self, view: View) -> bool:
@@ -117,8 +131,9 @@ class Follower:
             last.sees_through(moved.apply(view.points)),
             view.sees_through(moved.inverse().apply(last.points)),
         )
-        is_mutual = min(conflicts) >= CARRIED_LEAST_CONFLICT or self.alien_scans > 0
-        return is_mutual and sum(conflicts) > CARRIED_CONFLICT
+        if self.alien_scans:
+            return sum(conflicts) > CARRIED_CONFLICT / 2
+        return min(conflicts) >= CARRIED_LEAST_CONFLICT and sum(conflicts) > CARRIED_CONFLICT
 
     def _spread(self, motion: Pose) -> tuple[float, float]:
         """How wrong a predicted motion may be, in metres and radians."""
@@ -144,7 +159,8 @@ class Follower:
             around = self.pose.compose(motion)
             for found in self._patch.pyramid.search(points, around, reach, turn, best.fit):
                 match = surfaces.align(view.cloud, found.pose, 0.05, spread)
-                best = _better(best, match, SEARCH_GAIN)
+                if match.fit > OVERRULING_FIT * self._usual_fit * self._has_odometry:
+                    best = _better(best, match, SEARCH_GAIN)
         return best
 
 
@@ -153,11 +169,15 @@ def _better(held: Match, rival: Match, gain: float) -> Match:
     So a rival must also be pinned down in the direction in which it differs."""
     if rival.score <= held.score + gain:
         return held
-    change = rival.pose.relative_to(held.pose)
-    way = np.array([rival.pose.x - held.pose.x, rival.pose.y - held.pose.y])
-    grip = rival.information[:2, :2]
-    is_pinned = way @ grip @ way > MIN_GRIP * (way @ way) * np.trace(grip)
-    return rival if is_pinned or abs(change.yaw) > OTHER_HEADING_RAD else held
+    is_turned = abs(wrap_angle(rival.pose.yaw - held.pose.yaw)) > OTHER_HEADING_RAD
+    return rival if is_turned or _grip(rival, held.pose) > MIN_GRIP else held
+
+
+def _grip(match: Match, other: Pose) -> float:
+    """The share of the scan that holds the match in place along the way to `other`."""
+    x, y = match.pose.x - other.x, match.pose.y - other.y
+    (xx, xy, _), (_, yy, _), _ = match.information.tolist()
+    return float((xx * x * x + 2 * xy * x * y + yy * y * y) / ((x * x + y * y) * (xx + yy) + 1e-18))
 
 
 def _size(motion: Pose) -> float:

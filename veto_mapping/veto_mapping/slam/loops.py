@@ -18,6 +18,9 @@ TO_CLOSE, TO_JOIN = 2, 3
 """How many clean sightings must agree. Others count for a part, and never join."""
 UNCLEAN_WORTH = 0.5
 AGREE_M, AGREE_RAD = 0.4, 0.06
+HINDSIGHT_STRIDE, HINDSIGHT_SEARCHES, HINDSIGHT_M = 6, 200, 3.0
+HINDSIGHT_STEPS = (0, 2, -2, 4, -4, 6, -6)
+"""The keys that are asked to confirm a sighting, counted from its own."""
 MAX_STRAIN = 300.0
 """A loop that raises the graph's cost by more is undone."""
 
@@ -70,6 +73,25 @@ class LoopCloser:
         graph.link(_link(sighting))
         self.closed += 1
         return True
+
+    def join_in_hindsight(self, part: int, other: int) -> bool:
+        """One robot may have come to a place only after the other had left it."""
+        return self._look_for(part, other) or self._look_for(other, part)
+
+    def _look_for(self, part: int, other: int) -> bool:
+        atlas, nodes = self._atlas, self._atlas.nodes_in(part)
+        nodes = nodes[np.argsort(atlas.serials[nodes])].tolist()
+        stride = max(HINDSIGHT_STRIDE, len(nodes) // HINDSIGHT_SEARCHES)
+        for middle in range(0, len(nodes), stride):
+            sightings = Sightings()
+            for index in (middle + step for step in HINDSIGHT_STEPS):
+                if 0 <= index < len(nodes):
+                    patch = atlas.patch_around(nodes[index], HINDSIGHT_M)
+                    if self.join(atlas.keys[nodes[index]], patch, other, sightings):
+                        return True
+                if not sightings:
+                    break
+        return False
 
     def _correction(self, sighting: Sighting) -> Pose:
         """What takes the key from where it is thought to be to where it was sighted."""

@@ -15,7 +15,7 @@ OVERLAP_M = 3.0
 PARTNERS = 3
 MIN_FIT = 0.35
 MAX_SHIFT_M, MAX_TURN_RAD = 0.35, 0.08
-LOOSE = (0.3, 0.1)
+LOOSE = (0.1, 0.1)
 SAME_PASS = 8
 """Keys that came within this many of each other are from one pass."""
 

@@ -26,8 +26,9 @@ REBUILD_GROWTH = 1.05
 MIN_FIT = 0.45
 CLEAN_CONFLICT, MAX_CONFLICT = 0.3, 0.8
 """As shares of the fit. Look-alike rooms lie above the first; so do crowds and sloping ground."""
-AMBIGUOUS_FIT = 0.1
-"""A place is not recognised while another one fits within this of it."""
+CONFLICT_COST = 3.0
+AMBIGUOUS_MERIT = 0.1
+"""A place is not recognised while another one comes within this of it."""
 SAME_M = 0.3
 PATCH_WORTH = 0.2
 """Of a match between two views: a patch has drift in it."""
@@ -42,7 +43,15 @@ class Sighting:
     pose: Pose
     information: Floats
     fit: float
-    is_clean: bool
+    conflict: float
+
+    @property
+    def is_clean(self) -> bool:
+        return self.conflict < CLEAN_CONFLICT * self.fit
+
+    @property
+    def merit(self) -> float:
+        return self.fit - CONFLICT_COST * self.conflict
 
 
 def drift(way: Floats) -> Floats:
@@ -102,11 +111,10 @@ class Recogniser:
         return self._atlas.pose(sighting.landmark).compose(sighting.pose)
 
     def _only(self, sightings: Iterable[Sighting | None]) -> Sighting | None:
-        ranked = sorted(filter(None, sightings), key=lambda sighting: -sighting.fit)
-        ranked = [sighting for sighting in ranked if sighting.is_clean] or ranked
+        ranked = sorted(filter(None, sightings), key=lambda sighting: -sighting.merit)
         for rival in ranked[1:]:
             apart = self.sighted_pose(rival).relative_to(self.sighted_pose(ranked[0]))
-            if rival.fit > ranked[0].fit - AMBIGUOUS_FIT and np.linalg.norm(apart) > SAME_M:
+            if rival.merit > ranked[0].merit - AMBIGUOUS_MERIT and np.linalg.norm(apart) > SAME_M:
                 return None
         return ranked[0] if ranked else None
 
@@ -131,6 +139,5 @@ class Recogniser:
         conflict += recent.sees_through(theirs[np.hypot(*theirs.T) < PATCH_M])
         if conflict > MAX_CONFLICT * match.fit:
             return None
-        is_clean = conflict < CLEAN_CONFLICT * match.fit
         information = PATCH_WORTH * match.information
-        return Sighting(key, self._atlas.keys[node], match.pose, information, match.fit, is_clean)
+        return Sighting(key, self._atlas.keys[node], match.pose, information, match.fit, conflict)

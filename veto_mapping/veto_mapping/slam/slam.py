@@ -13,7 +13,7 @@ from veto_mapping.slam.atlas import Atlas, Key
 from veto_mapping.slam.canvas import REACH_M, Canvas
 from veto_mapping.slam.follower import Follower
 from veto_mapping.slam.graph import MAP, Link
-from veto_mapping.slam.loops import LoopCloser, Sightings
+from veto_mapping.slam.loops import LoopCloser
 from veto_mapping.slam.mover import Glance, Mover, Senses
 from veto_mapping.slam.parts import Parts
 from veto_mapping.slam.saved_map import views_of
@@ -23,7 +23,6 @@ CARRIED_SCANS = 5
 SEARCH_EVERY = 3
 PATIENCE = 20
 """After so many searches of other parts, a robot searches a third as often."""
-HINDSIGHT_KEYS, HINDSIGHT_M = 200, 3.0
 TOO_LARGE = f"what lies over {REACH_M:.0f} m from the start is left out of the map."
 
 
@@ -130,7 +129,9 @@ class Slam:
             # Nothing gave the map a frame, so the oldest part's own will do.
             self._graph.parts[self._graph.parts == self._parts.floating[0]] = MAP
         for part in reversed(self._parts.floating):
-            self._join_in_hindsight(part)
+            for other in (MAP, *self._parts.floating):
+                if other >= part or self._closer.join_in_hindsight(part, other):
+                    break
         self._graph.optimise()
         for part in self._parts.floating:
             self.warnings.append(self._parts.set_aside(part))
@@ -203,15 +204,3 @@ class Slam:
             part = others[mover.searches_failed % len(others)]
             is_joined = closer.join(key, recent, part, sightings)
             mover.searches_failed = 0 if is_joined else mover.searches_failed + 1
-
-    def _join_in_hindsight(self, part: int) -> None:
-        """A place may have been mapped by the others only after this part's robot had left it."""
-        atlas, nodes = self._atlas, self._atlas.nodes_in(part)
-        nodes = atlas.spread_out(nodes[np.argsort(atlas.serials[nodes])])
-        nodes = nodes[:: max(1, math.ceil(len(nodes) / HINDSIGHT_KEYS))]
-        for other in [older for older in (MAP, *self._parts.floating) if older < part]:
-            sightings = Sightings()
-            for node in nodes.tolist():
-                patch = atlas.patch_around(node, HINDSIGHT_M)
-                if self._closer.join(atlas.keys[node], patch, other, sightings):
-                    return

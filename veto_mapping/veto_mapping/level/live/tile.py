@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
 
-import cv2
 import numpy as np
 import shapely
 from shapely import Polygon
@@ -17,7 +16,6 @@ from veto_mapping.level.live.tile_decor import TileDecor, square_of
 from veto_mapping.level.live.tile_format import Layer, Piece, pack_body, pieces_of
 from veto_mapping.level.mesh import Mesh, colour
 from veto_mapping.level.passages import PASSAGE_M, keep_open, narrowed_passages, tight_ways
-from veto_mapping.maps import raster
 from veto_mapping.maps.building import UNKNOWN, Fixture, Grid, Mask
 
 MARGIN = smoothing.REACH + 8
@@ -71,7 +69,7 @@ class TileBuilder:
 
 def _reaching_in(cells: Mask) -> Mask:
     """Without the pieces that lie wholly in the margin."""
-    count, labels = cv2.connectedComponents(raster.as_image(outlines.corners_of(cells)))
+    labels, count = plan.label_pieces(outlines.corners_of(cells))
     reaches = np.zeros(count, dtype=bool)
     reaches[labels[MARGIN - 2 : 2 - MARGIN, MARGIN - 2 : 2 - MARGIN]] = True
     return cells & reaches.take(labels[:-1, :-1])
