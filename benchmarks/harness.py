@@ -1,5 +1,6 @@
 """What all benchmarks share: their options, their figures, real maps, and running in parallel."""
 
+import functools
 import multiprocessing
 import os
 import sys
@@ -33,7 +34,11 @@ class Options:
     runs: int | None
     """None for the number that the target speaks of."""
     seed: int
-    maps: Sequence[Path]
+    chosen_maps: Sequence[Path]
+
+    @functools.cached_property
+    def maps(self) -> Sequence[Path]:
+        return self.chosen_maps or default_maps()
 
 
 @dataclass(frozen=True)
@@ -45,9 +50,13 @@ class Figure:
     met: bool | None = None
 
 
+def data_folder() -> Path:
+    return Path(os.environ.get("VETO_DATA") or Path(__file__).parents[2] / "shared" / "data")
+
+
 def default_maps() -> list[Path]:
     """Other people's maps where they are at hand, and otherwise the bundled office."""
-    data = Path(os.environ.get("VETO_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    data = data_folder()
     if found := [data / name for name in REAL_MAPS if (data / name).is_file()]:
         return found
     print(f"veto: no real maps at {data} (set VETO_DATA); using the demo office.", file=sys.stderr)

@@ -2,7 +2,6 @@
 
 import functools
 import math
-import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import localize_runs as runs
-from benchmarks.harness import Figure, Options, run_all
+from benchmarks.harness import Figure, Options, data_folder, run_all
 from benchmarks.localize_logs import TRAVEL_M, Halves, halve, map_of
 from veto_common.errors import VetoError
 from veto_mapping.localization.surface_map import SurfaceMap
@@ -28,7 +27,7 @@ LEAST_FOUND = 95.0
 
 
 def run(options: Options) -> list[Figure]:
-    data = Path(os.environ.get("VETO_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    data = data_folder()
     paths = {name: data / "carmen" / f"{name}.clf.gz" for name in LOGS}
     if missing := [path for path in paths.values() if not path.is_file()]:
         raise VetoError(f"there is no {missing[0]}; set VETO_DATA.")

@@ -1,7 +1,6 @@
 """How well rooms are found on labelled floor plans, beside a distance watershed."""
 
 import json
-import os
 import tempfile
 import time
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from benchmarks.harness import Figure, Options, run_all
+from benchmarks.harness import Figure, Options, data_folder, run_all
 from veto_common.errors import InputError, VetoError
 from veto_mapping.level.rooms import find_rooms
 from veto_mapping.maps import raster
@@ -37,7 +36,7 @@ class Job(NamedTuple):
 
 
 def run(options: Options) -> list[Figure]:
-    data = Path(os.environ.get("VETO_DATA") or Path(__file__).parents[2] / "shared" / "data")
+    data = data_folder()
     truths = sorted((data / "rooms").glob(f"*{TRUTH_SUFFIX}"))[: options.runs]
     if not truths:
         raise VetoError(f"there are no labelled plans in {data / 'rooms'}; set VETO_DATA.")

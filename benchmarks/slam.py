@@ -1,6 +1,5 @@
 """SLAM on two public logs: its error beside Cartographer's, and its CPU time beside yag-slam's."""
 
-import os
 import sys
 import time
 from collections.abc import Sequence
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import yag
-from benchmarks.harness import Figure, Options
+from benchmarks.harness import Figure, Options, data_folder
 from benchmarks.relations import read_relations, score
 from runtime.steps import SetupError
 from veto_common.errors import VetoError
@@ -28,8 +27,7 @@ CARTOGRAPHER = (Target("intel", 0.0229, 0.453), Target("fr079", 0.0452, 0.538))
 
 
 def run(options: Options) -> list[Figure]:
-    data = Path(os.environ.get("VETO_DATA") or Path(__file__).parents[2] / "shared" / "data")
-    folder = data / "carmen"
+    folder = data_folder() / "carmen"
     names = [f"{target.log}.{kind}.gz" for target in CARTOGRAPHER for kind in ("clf", "relations")]
     if missing := [name for name in names if not (folder / name).is_file()]:
         raise VetoError(f"there is no {missing[0]} in {folder}; set VETO_DATA.")

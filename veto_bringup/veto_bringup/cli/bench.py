@@ -32,7 +32,7 @@ def run(args: argparse.Namespace) -> Result:
     # The runs are spread over the cores already.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     harness = importlib.import_module("benchmarks.harness")
-    options = harness.Options(args.runs, args.seed, args.map or harness.default_maps())
+    options = harness.Options(args.runs, args.seed, args.map or [])
     figures = importlib.import_module(f"benchmarks.{args.name}").run(options)
     return Result("\n".join(map(_line, figures)), [asdict(figure) for figure in figures])
 
