@@ -14,8 +14,8 @@ from veto_mapping.localization.surface_map import SurfaceMap
 from veto_mapping.localization.tracker import Tracker
 
 RIGHT_M, RIGHT_RAD = 0.5, math.radians(10)
-SLICES_A_SCAN = 40
-"""Of the search. A count, not a time, so that the results do not depend on the machine."""
+SLICES_A_SECOND = 400
+"""Of the search, about what the node gives it. A count, so that no result depends on the machine."""
 BEFORE_CARRYING_M = 3.0
 
 
@@ -88,12 +88,13 @@ def _play(
     log: Halves, surfaces: SurfaceMap, tracker: Tracker, scans: range, odom: Pose
 ) -> Iterator[Moment]:
     """The odometry reads `odom` at the first of the scans."""
+    period_s = (log.scans[-1].stamp - log.scans[0].stamp) / len(log.scans)
     for scan in scans:
         reading, began = odom.compose(_odometry(log, scans[0], scan)), time.process_time()
         tracker.move(reading, 0)
         tracker.see(surfaces, [log.scans[scan].fan])
         tracking_s, slices_s = time.process_time() - began, []
-        for _ in range(SLICES_A_SCAN):
+        for _ in range(round(SLICES_A_SECOND * period_s)):
             began = time.process_time()
             if not tracker.search(surfaces):
                 break

@@ -9,9 +9,11 @@ from veto_mapping.localization.hits import Hits
 from veto_mapping.localization.hypotheses import Hypothesis, is_decided, ranked, weigh
 from veto_mapping.localization.matching import (
     CANDIDATE_SPREAD,
+    SLIP_GAIN,
     Belief,
     Match,
     follow,
+    look_around,
     search_points,
 )
 from veto_mapping.localization.surface_map import SurfaceMap
@@ -66,7 +68,11 @@ class Finder:
                 yield True
         self._ranking = ranked(weighed)
         if is_complete and is_decided(self._ranking):
-            self._catch_up(surfaces, self._ranking[0].newest, trail[0])
+            # From the far end, so that odometry decides what the newest scan leaves open.
+            track = self._ranking[0].track
+            self._catch_up(surfaces, track[-1], trail[len(track) - 1])
+            if not self.found:
+                self._catch_up(surfaces, track[0], trail[0])
         yield True
 
     def _catch_up(self, surfaces: SurfaceMap, match: Match, then: Sighting) -> None:
@@ -75,6 +81,10 @@ class Finder:
         for sighting in self._trail.since(then):
             match = follow(surfaces, sighting.hits, match.belief, sighting.odom.relative_to(odom))
             odom = sighting.odom
+            # Odometry that stalls or leaps in a turn is beyond what following allows for.
+            better = None if match.is_clean else look_around(surfaces, sighting.hits, match.belief)
+            if better and better.beats(match, SLIP_GAIN):
+                match = better
         if match.is_clean:
             self.found = match, odom
 

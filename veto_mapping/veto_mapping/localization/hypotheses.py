@@ -25,6 +25,8 @@ class Hypothesis(NamedTuple):
     evidence: float
     """In scans that fit well, over the stretch of the trail that speaks most for it."""
     scans_fitted: int
+    track: list[Match]
+    """The fits along that stretch, the newest first."""
 
 
 def weigh(surfaces: SurfaceMap, trail: Sequence[Sighting], belief: Belief) -> Hypothesis:
@@ -32,21 +34,21 @@ def weigh(surfaces: SurfaceMap, trail: Sequence[Sighting], belief: Belief) -> Hy
     anywhere on it. `belief` is for the first of `trail`, which is the newest."""
     newest = match = refine(surfaces, trail[0].hits, belief)
     most = total = _evidence(match, trail[0].hits)
-    used = 1
-    while used < len(trail) and total > max(most - GIVE_UP, -GIVE_UP / 4):
+    track, stretch = [newest], 1
+    while (used := len(track)) < len(trail) and total > max(most - GIVE_UP, -GIVE_UP / 4):
         odom, hits, _ = trail[used]
         match = follow(surfaces, hits, match.belief, odom.relative_to(trail[used - 1].odom))
-        total += _evidence(match, hits)
-        most, used = max(most, total), used + 1
-    return Hypothesis(newest, most, used)
+        track.append(match)
+        if (total := total + _evidence(match, hits)) > most:
+            most, stretch = total, len(track)
+    return Hypothesis(newest, most, len(track), track[:stretch])
 
 
 def ranked(hypotheses: Sequence[Hypothesis]) -> list[Hypothesis]:
     """The few best that are distinct places, the best first."""
     kept: list[Hypothesis] = []
     for one in sorted(hypotheses, key=lambda one: (-one.evidence, -one.newest.merit)):
-        offsets = (one.newest.belief.pose.relative_to(other.newest.belief.pose) for other in kept)
-        if not any(is_within(offset, SAME_M, SAME_RAD) for offset in offsets):
+        if not any(_tracks_meet(one, other) for other in kept):
             kept.append(one)
             if len(kept) == KEPT:
                 break
@@ -57,6 +59,14 @@ def is_decided(ranking: Sequence[Hypothesis]) -> bool:
     """The first has enough behind it to rule out that the robot is off the map, or elsewhere."""
     best, rival = [*(one.evidence for one in ranking), 0.0, 0.0][:2]
     return best >= max(ENOUGH, rival + LEAD)
+
+
+def _tracks_meet(one: Hypothesis, other: Hypothesis) -> bool:
+    """A place a little further along a bare corridor borrows the true one's past."""
+    return any(
+        is_within(mine.belief.pose.relative_to(theirs.belief.pose), SAME_M, SAME_RAD)
+        for mine, theirs in zip(one.track, other.track, strict=False)
+    )
 
 
 def _evidence(match: Match, hits: Hits) -> float:
