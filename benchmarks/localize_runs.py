@@ -15,7 +15,7 @@ from veto_mapping.localization.tracker import Tracker
 
 RIGHT_M, RIGHT_RAD = 0.5, math.radians(10)
 SLICES_A_SECOND = 400
-"""Of the search, about what the node gives it. A count, so that no result depends on the machine."""
+"""Of the search, about what the node gives it. As a count, it is the same on any machine."""
 BEFORE_CARRYING_M = 3.0
 
 

@@ -233,7 +233,7 @@ def test_losing_the_focus_or_the_link_ends_the_drive(open_viewer, rosie):
     viewer.read("sockets[0].close()")
     viewer.until("sockets.length > 1 && veto.link == 'open' && veto.robots.rosie.live")
     rosie.stays_put(viewer)
-    assert viewer.read("veto.lease") is None
+    assert not viewer.read("veto.driving")
     viewer.let_pass("veto.frames", 2)
     viewer.until("veto.rays > 50")
 
@@ -342,7 +342,7 @@ def test_a_silent_robot_looks_stale_and_loses_its_rays(open_viewer, lab):
     viewer.until("veto.robots.piper.live && veto.rays > 50")
 
 
-@pytest.mark.parametrize(("key", "title"), [("", "has no key"), ("wrong", "refused")])
+@pytest.mark.parametrize(("key", "title"), [("", "Join this lab"), ("wrong", "refused")])
 def test_a_bad_key_is_explained(open_viewer, key, title):
     viewer = open_viewer(key=key)
     viewer.page.wait_for_selector(f"#curtain h1:has-text('{title}')")

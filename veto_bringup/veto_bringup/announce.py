@@ -9,7 +9,9 @@ import time
 import webbrowser
 from pathlib import Path
 
+from veto_teleop_vr.access.invitation import for_terminal
 from veto_teleop_vr.client import Client, LabError, connect
+from veto_teleop_vr.dialling import pinned_fingerprint
 
 RETRY_S = 0.1
 REPORT_AFTER_S = 20.0
@@ -44,6 +46,19 @@ async def wait_until_ready(url: str, robots: list[str]) -> None:
         await asyncio.sleep(RETRY_S)
 
 
+async def show_invitation(url: str) -> None:
+    with contextlib.suppress(LabError):
+        async with connect(url, "start-up check") as lab:
+            invited = await lab.invite()
+        print(
+            f"veto: to join from a headset:\n{for_terminal(invited, sys.stderr.isatty())}\n"
+            f"  The certificate's SHA-256 starts with {pinned_fingerprint(url)[:8].hex(' ')}.\n"
+            "  For a new code, use Invite on the page or `veto pair`.\n"
+            "  The link below is an admin's.",
+            file=sys.stderr,
+        )
+
+
 def open_browser(url: str) -> None:
     # With no display, webbrowser would start a text browser in the lab's terminal.
     if not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER"))):
@@ -64,6 +79,8 @@ def main() -> int:
     url = args.url_file.read_text()
     with contextlib.suppress(KeyboardInterrupt):
         asyncio.run(wait_until_ready(url, args.robots))
+        if url.startswith("https:"):
+            asyncio.run(show_invitation(url))
         print(f"VETO ready: {url}", flush=True)
         if args.open:
             open_browser(url)

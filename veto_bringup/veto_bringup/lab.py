@@ -1,12 +1,14 @@
 """A lab: a map, robots and a viewer."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from veto_bringup.lab_viewer import Joining
 from veto_common.geometry import Pose
 from veto_robit.model import RobotModel
 from veto_robit.safety.settings import SafetySettings
+from veto_teleop_vr import address
 
 DEMO_LAB = Path(__file__).parent / "worlds" / "demo.yaml"
 DEMO_MAP = DEMO_LAB.with_name("office.map")
@@ -54,10 +56,15 @@ class Lab:
     seed: int
     warnings: tuple[str, ...]
     live: LiveMapping | None = None
+    joining: Joining = field(default_factory=Joining)
 
     @property
     def map_name(self) -> str:
         return "a live map" if self.live else self.map.name
+
+    def on_lan(self) -> "Lab":
+        """Serving other machines too."""
+        return replace(self, host=address.EVERYWHERE) if address.is_loopback(self.host) else self
 
 
 def is_simulated(driver: str, options: Mapping[str, str]) -> bool:

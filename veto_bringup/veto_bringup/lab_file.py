@@ -1,17 +1,16 @@
 """Reads a lab file, and finds everything wrong with it before anything starts."""
 
-import contextlib
 import re
-from collections.abc import Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from veto_bringup.lab import Lab, LabRobot, is_simulated
 from veto_bringup.lab_starts import found_new_map, place_in_map, read_start
-from veto_bringup.lab_world import WORLD_KEYS, existing_file, read_world
+from veto_bringup.lab_values import blame, existing_file
+from veto_bringup.lab_viewer import VIEWER_KEYS, read_host, read_joining
+from veto_bringup.lab_world import WORLD_KEYS, read_world
 from veto_common.config import Section, Value, load_yaml
-from veto_common.errors import InputError, VetoError
 from veto_mapping.maps.annotations import annotate
 from veto_mapping.maps.load import load_map
 from veto_robit.driver import DriverSetup, driver_class, driver_names
@@ -35,10 +34,8 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
     top = load_yaml(path, "the lab file").section(LAB_KEYS)
     top.check_version(FORMAT_VERSION)
     world = top["world"].section(WORLD_KEYS)
-    viewer = top.section("viewer", ("host", "port"))
-    if "host" in viewer:
-        with _blame(viewer["host"]):
-            address.check_host(viewer["host"].text())
+    viewer = top.section("viewer", VIEWER_KEYS)
+    host, joining = read_host(viewer, "host", address.DEFAULT_HOST), read_joining(viewer)
     ros = top.section("ros", ("discovery",))
     discovery = ros["discovery"].choice(("localhost", "subnet")) if "discovery" in ros else None
     proximity = top.section("proximity", PROXIMITY_RANGES)
@@ -56,7 +53,7 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
         file=path.absolute(),
         map=map_path.absolute(),
         robots=placed,
-        host=viewer.text("host", address.DEFAULT_HOST),
+        host=host,
         port=viewer.integer("port", address.DEFAULT_PORT, 0, 65535),
         discovery=discovery or "localhost",
         proximity={
@@ -67,18 +64,8 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
         seed=world.integer("seed", 0, 0, 2**31),
         warnings=tuple(map(str, building.warnings)),
         live=mapping,
+        joining=joining,
     )
-
-
-@contextlib.contextmanager
-def _blame(value: Value) -> Iterator[None]:
-    """Give an error that has no file and line those of `value`."""
-    try:
-        yield
-    except InputError:
-        raise
-    except VetoError as error:
-        raise value.error(str(error)) from None
 
 
 def _robot_entries(robots: Value) -> list[Value]:
@@ -118,7 +105,7 @@ def _robot(entry: Value, safety: SafetySettings) -> LabRobot:
     source = section["model"].text()
     if source.lower().endswith(MODEL_SUFFIXES):
         source = str(existing_file(section["model"]))
-    with _blame(section["model"]):
+    with blame(section["model"]):
         model = load_model(source)
     options = {
         key: str(existing_file(section[key])) if key in kind.FILE_OPTIONS else section[key].text()
@@ -127,7 +114,7 @@ def _robot(entry: Value, safety: SafetySettings) -> LabRobot:
     }
     # A simulated robot gets its real port when the lab starts.
     stand_in = {"port": "127.0.0.1:8101"} if is_simulated(driver, options) else {}
-    with _blame(entry):
+    with blame(entry):
         kind(DriverSetup(entry.name, model, options | stand_in))
     start, is_placed = read_start(section)
     safety = _safety(section, safety)

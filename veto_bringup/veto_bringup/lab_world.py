@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from veto_bringup.lab import DEMO_MAP, LIVE, LiveMapping
+from veto_bringup.lab_values import existing_file
 from veto_common.config import Section, Value
 from veto_mapping.maps.annotations import ANNOTATION_KEYS
 from veto_mapping.maps.load import YAML_SUFFIXES, load_map
@@ -30,14 +31,6 @@ def read_world(
     if "simulate" in world:
         return existing_file(world["simulate"]), live
     return DEMO_MAP, live
-
-
-def existing_file(value: Value) -> Path:
-    path = value.path()
-    with contextlib.suppress(OSError, ValueError):
-        if path.is_file():
-            return path.absolute()
-    raise value.error(f"{value.name} names {path}, and there is no such file.")
 
 
 def _live_mapping(world: Section) -> LiveMapping:

@@ -32,6 +32,9 @@ def describe(lab: Path | None, open_browser: bool) -> Any:
             ),
             DeclareLaunchArgument("port", default_value="", description="Replaces the lab's port"),
             DeclareLaunchArgument(
+                "lan", default_value="false", choices=BOOLEAN, description="Let other machines join"
+            ),
+            DeclareLaunchArgument(
                 "open",
                 default_value=str(open_browser).lower(),
                 choices=BOOLEAN,
@@ -55,6 +58,8 @@ def _start(context: Any) -> list[Any]:
         if not port.isdigit() or int(port) > 65535:
             raise VetoError(f"port must be a number from 0 to 65535, not '{port}'.")
         lab = replace(lab, port=int(port))
+    if argument("lan") == "true":
+        lab = lab.on_lan()
     run = contextlib.ExitStack()
     atexit.register(run.close)
     plan = run.enter_context(

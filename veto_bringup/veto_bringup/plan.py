@@ -6,31 +6,18 @@ import os
 import socket
 import tempfile
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from veto_bringup.lab import LIVE, Lab, LabRobot
+from veto_bringup.plan_simulation import plan_simulation
+from veto_bringup.process import Process as Process
 from veto_common.errors import VetoError
 from veto_common.files import write_atomic
 from veto_teleop_vr import address
+from veto_teleop_vr.access.certificate import Identity
 
-LOOPBACK = "127.0.0.1"
 PRIVATE = 0o600
-
-
-@dataclass(frozen=True)
-class Process:
-    package: str
-    executable: str
-    namespace: str = "/veto"
-    parameters: Mapping[str, object] = field(default_factory=dict)
-    arguments: tuple[str, ...] = ()
-    is_node: bool = True
-    """A node runs as long as the lab does, and is restarted if it dies. Anything else runs once."""
-
-    @property
-    def label(self) -> str:
-        return self.executable if self.namespace == "/veto" else self.namespace.strip("/")
 
 
 @dataclass(frozen=True)
@@ -53,8 +40,12 @@ def prepare(lab: Lab, open_browser: bool = False, use_sim_time: bool = False) ->
         folder = Path(name)
         key = address.new_key()
         write_atomic(folder / "key", key.encode(), PRIVATE)
-        write_atomic(folder / "url", address.operator_url(lab.host, port, key).encode(), PRIVATE)
-        plan = Plan(_processes(lab, port, folder, open_browser), _environment(lab), folder)
+        identity = lab.joining.identity(lab.host, folder)
+        host = lab.joining.names(lab.host)[0]
+        url = address.operator_url(host, port, key, identity.pin if identity else "")
+        write_atomic(folder / "url", url.encode(), PRIVATE)
+        processes = _processes(lab, port, folder, open_browser, identity)
+        plan = Plan(processes, _environment(lab), folder)
         for process in plan.processes:
             parameters = {**process.parameters, "use_sim_time": use_sim_time}
             # JSON is YAML, and its quotes keep a name such as "on" a string.
@@ -69,32 +60,39 @@ def node_names(lab: Lab) -> list[str]:
     return [f"{process.namespace}/{process.executable}" for process in processes if process.is_node]
 
 
-def _processes(lab: Lab, port: int, folder: Path, open_browser: bool) -> tuple[Process, ...]:
-    simulated = [robot for robot in lab.robots if robot.simulated]
-    firmware = dict(zip((r.name for r in simulated), _free_ports(len(simulated)), strict=True))
-    simulator = {
-        "map": str(lab.map),
-        "robots": list(firmware),
-        "models": [robot.model_source for robot in simulated],
-        "starts": [float(value) for robot in simulated for value in robot.start],
-        "ports": list(firmware.values()),
-        "seed": lab.seed,
-        "state_file": str(folder / "simulator.json"),
-    }
+def _processes(
+    lab: Lab, port: int, folder: Path, open_browser: bool, identity: Identity | None = None
+) -> tuple[Process, ...]:
+    simulation = plan_simulation(lab, folder)
     proximity = {f"proximity.{key}": value for key, value in lab.proximity.items()}
     relay = {"robots": [robot.name for robot in lab.robots], **proximity}
-    viewer = {"host": lab.host, "port": port, "key_file": str(folder / "key")}
     announce = (str(folder / "url"), *(r.name for r in lab.robots), *["--open"] * open_browser)
     return (
         _map_server(lab),
-        *[Process("veto_sim", "simulator", parameters=simulator)] * bool(simulated),
+        *simulation.processes,
         _pose_source(lab, folder),
         Process("veto_mapping", "planner"),
-        *(_robit(robot, firmware.get(robot.name), folder) for robot in lab.robots),
+        *(_robit(r, simulation.driver_options.get(r.name, {}), folder) for r in lab.robots),
         Process("veto_server", "relay", parameters=relay),
-        Process("veto_teleop_vr", "viewer", parameters=viewer),
+        _viewer(lab, port, folder, identity),
         Process("veto_bringup", "announce", arguments=announce, is_node=False),
     )
+
+
+def _viewer(lab: Lab, port: int, folder: Path, identity: Identity | None) -> Process:
+    parameters = {
+        "host": lab.host,
+        "port": port,
+        "name": lab.joining.name,
+        "key_file": str(folder / "key"),
+        "kicks_file": str(folder / "kicks.json"),
+        # A parameter file cannot give an empty list a type.
+        "allow": [*lab.joining.allow] or [""],
+        "deny": [*lab.joining.deny] or [""],
+        "reconnect_window": float(lab.joining.reconnect_window),
+        **({key: str(path) for key, path in identity._asdict().items()} if identity else {}),
+    }
+    return Process("veto_teleop_vr", "viewer", parameters=parameters)
 
 
 def _map_server(lab: Lab) -> Process:
@@ -119,10 +117,10 @@ def _pose_source(lab: Lab, folder: Path) -> Process:
     return Process("veto_mapping", "mapper", parameters=parameters)
 
 
-def _robit(robot: LabRobot, firmware_port: int | None, folder: Path) -> Process:
+def _robit(robot: LabRobot, simulated_options: Mapping[str, str], folder: Path) -> Process:
     parameters = {
         **robot.options,
-        **({"port": f"{LOOPBACK}:{firmware_port}"} if firmware_port else {}),
+        **simulated_options,
         "model": robot.model_source,
         "driver": robot.driver,
         "start": [float(value) * robot.is_placed for value in robot.start],
@@ -141,12 +139,6 @@ def _environment(lab: Lab) -> dict[str, str]:
         "OPENBLAS_NUM_THREADS": "1",
         "PYTHONUNBUFFERED": "1",
     }
-
-
-def _free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as stack:
-        probes = [stack.enter_context(address.listen(LOOPBACK, 0)) for _ in range(count)]
-        return [probe.getsockname()[1] for probe in probes]
 
 
 def ros_domain() -> int:

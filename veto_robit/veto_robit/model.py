@@ -1,6 +1,7 @@
 """Robot models: size, limits and sensor mounts, each defined once in a YAML file."""
 
 import math
+import os
 from dataclasses import dataclass
 from importlib import resources
 from importlib.metadata import entry_points
@@ -60,6 +61,8 @@ class RobotModel:
     sonars: tuple[Mount, ...] = ()
     front_bumpers: int = 0
     rear_bumpers: int = 0
+    mesh: Path | None = None
+    """A .glb that shows it."""
 
 
 def model_files() -> dict[str, Path]:
@@ -82,7 +85,7 @@ def load_model(name_or_path: str) -> RobotModel:
 
 def read_model(path: Path) -> RobotModel:
     top = load_yaml(path, "the model file").section(
-        ("version", "footprint", "height", "limits", "laser", "sonars", "bumpers")
+        ("version", "footprint", "height", "limits", "laser", "sonars", "bumpers", "mesh")
     )
     top.check_version(FORMAT_VERSION)
     bumpers = top.section("bumpers", ("front", "rear"))
@@ -95,7 +98,15 @@ def read_model(path: Path) -> RobotModel:
         sonars=tuple(map(_mount, top["sonars"].items())) if "sonars" in top else (),
         front_bumpers=bumpers.integer("front", 0, 0, MAX_BUMPERS),
         rear_bumpers=bumpers.integer("rear", 0, 0, MAX_BUMPERS),
+        mesh=_mesh(top["mesh"]) if "mesh" in top else None,
     )
+
+
+def _mesh(value: Value) -> Path:
+    path = value.path().absolute()
+    if path.suffix.lower() != ".glb" or not os.path.isfile(path):
+        raise value.error(f"mesh must name a .glb file that exists, not {path}.")
+    return path
 
 
 def _footprint(value: Value) -> Footprint:

@@ -3,8 +3,10 @@ import asyncio
 import pytest
 
 from veto_teleop_vr import address, protocol
+from veto_teleop_vr.access.door import Door
 from veto_teleop_vr.client import LabError, connect
 from veto_teleop_vr.hub import Hub
+from veto_teleop_vr.level_desk import LevelDesk
 from veto_teleop_vr.server import ViewerServer
 from veto_teleop_vr.tile_client import tile_batches
 from veto_teleop_vr.tile_shelf import BATCH_BYTES, TileFeed, TileShelf
@@ -50,30 +52,25 @@ def test_tiles_stay_while_a_restarted_map_server_rebuilds_them_and_lost_ones_are
     assert shelf.missing() == [(1, 0), (2, 0)]
 
 
-class NoLab:
-    def announce(self, *_):
-        pass
-
-    ask_for_tiles = leave = announce
-
-
 def test_an_empty_live_world_is_served_and_unread_tiles_hold_up_no_other_news(tmp_path):
     async def scenario():
-        hub, listener = Hub(KEY, NoLab()), address.listen("127.0.0.1", 0)
+        hub, listener = Hub(Door(KEY)), address.listen("127.0.0.1", 0)
         url = address.operator_url("127.0.0.1", listener.getsockname()[1], KEY)
-        serving = asyncio.create_task(ViewerServer(hub, tmp_path).serve(listener))
-        hub.set_world(protocol.World("Live map", "", [0, 0, 1, 1], [], [], live=True))
+        server = ViewerServer(hub, tmp_path)
+        desk = LevelDesk(hub, server, lambda keys: None)
+        serving = asyncio.create_task(server.serve(listener))
+        desk.set_world(protocol.World("Live map", "", [0, 0, 1, 1], [], [], live=True))
         async with connect(url) as lab, asyncio.timeout(60):
             assert (await lab.until(lambda: lab.world, "the world")).live
             with pytest.raises(LabError, match="key is wrong"):
                 await anext(tile_batches(url + "0"))
-            hub.set_tile_textures(b"jpeg")
-            hub.set_tiles({(c, 0): 1 for c in range(50)}, [tile(c, 1, 10**6) for c in range(50)])
+            desk.set_tile_textures(b"jpeg")
+            desk.set_tiles({(c, 0): 1 for c in range(50)}, [tile(c, 1, 10**6) for c in range(50)])
             batches = tile_batches(url)
             assert (await anext(batches)).waiting == 49
             hub.post([protocol.Rooms([protocol.Place("room", "Room 1", 0, 0, None)])])
             assert (await lab.until(lambda: lab.rooms, "the rooms"))[0].name == "Room 1"
-            hub.set_tiles({(9, 0): 2}, [tile(9, 2)])
+            desk.set_tiles({(9, 0): 2}, [tile(9, 2)])
             assert await anext(batches) == protocol.TileBatch([tile(9, 2)], [9, 0], b"", 0)
             await batches.aclose()
         serving.cancel()

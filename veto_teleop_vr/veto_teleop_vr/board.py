@@ -7,11 +7,16 @@ import msgspec
 
 from veto_teleop_vr import protocol
 
+Stream = tuple[type, str]
+
 
 class Post(NamedTuple):
     version: int
-    kind: type
+    stream: Stream
     robot: str
+    """Whose subscription level applies; empty for none."""
+    about: str
+    """An operator who is not sent it, since it only tells of them."""
     encoded: msgspec.Raw
 
 
@@ -20,18 +25,26 @@ class Board:
 
     def __init__(self) -> None:
         self.version = 0
-        self._posts: dict[tuple[type, str], Post] = {}
+        self._posts: dict[Stream, Post] = {}
         self._encode = msgspec.msgpack.Encoder().encode
 
-    def post(self, event: protocol.Event) -> None:
-        key = (type(event), getattr(event, "robot", ""))
+    def post(self, event: protocol.Event, name: str = "", about: str = "") -> None:
+        """An event's type has one stream for each robot, or else one for each `name`."""
+        robot = getattr(event, "robot", "")
+        stream = (type(event), name or robot)
         encoded = msgspec.Raw(self._encode(event))
-        old = self._posts.get(key)
+        old = self._posts.get(stream)
         if old is None or old.encoded != encoded:
             self.version += 1
             # The dict stays in order of version, which makes `since` cost only what is new.
-            self._posts.pop(key, None)
-            self._posts[key] = Post(self.version, *key, encoded)
+            self._posts.pop(stream, None)
+            self._posts[stream] = Post(self.version, stream, robot, about, encoded)
+
+    def newest(self, stream: Stream) -> Post | None:
+        return self._posts.get(stream)
+
+    def end(self, stream: Stream) -> None:
+        self._posts.pop(stream, None)
 
     def withdraw(self, robot: str) -> None:
         """Forget a robot's streams, so that nobody gets them as if they were live."""

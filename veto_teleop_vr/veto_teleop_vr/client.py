@@ -9,37 +9,42 @@ import asyncio
 import contextlib
 import itertools
 import time
-from collections.abc import AsyncIterator, Callable
-from typing import TypeVar
-from urllib.parse import urlsplit
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any, TypeVar
 
 import aiohttp
 import msgspec
 
-from veto_common.errors import VetoError, suggest
+from veto_common.errors import suggest
 from veto_teleop_vr import protocol
+from veto_teleop_vr.dialling import PATIENCE_S, dial, split_url
+from veto_teleop_vr.dialling import LabError as LabError
 
 COMMAND_PERIOD_S = 0.05
 RELEASE_REPEATS = 3
-PATIENCE_S = 10.0
 SAVE_PATIENCE_S = 70.0
 STALE_S = 1.0
-MAX_FRAME_BYTES = 16 * 2**20
 INTERRUPTIONS = {"stopped", "press_again", "late", "robot", "stale"}
 """Holds that end a press. Others, such as braking, only slow the robot."""
 
 Found = TypeVar("Found")
-
-
-class LabError(VetoError):
-    """The lab cannot be reached, or it refused."""
+Kind = TypeVar("Kind", bound=protocol.Record)
 
 
 class Client:
     """The attributes hold the newest of everything that the lab has sent."""
 
-    def __init__(self, link: "aiohttp.ClientWebSocketResponse[bool]") -> None:
+    def __init__(
+        self, link: "aiohttp.ClientWebSocketResponse[bool]", earlier: "Client | None" = None
+    ) -> None:
         self.operator_id = ""
+        self.role: protocol.Role = "observer"
+        self.ticket: str = earlier.ticket if earlier else ""
+        self.frame: int = earlier.frame if earlier else 0
+        self.listeners: list[Callable[[protocol.Event], None]] = (
+            earlier.listeners if earlier else []
+        )
+        """Each is called with every event."""
         self.world: protocol.World | None = None
         self.rooms: list[protocol.Place] = []
         self.robots: dict[str, protocol.Robot] = {}
@@ -50,7 +55,12 @@ class Client:
         self._link = link
         self._state_times: dict[str, float] = {}
         self._replies: dict[int, protocol.Reply] = {}
-        self._request_numbers = itertools.count(1)
+        self._request_numbers: Iterator[int] = (
+            earlier._request_numbers if earlier else itertools.count(1)
+        )
+        self._newest: dict[type, Any] = {}
+        self._event_names: list[str] = []
+        self._streams: dict[tuple[int, str], protocol.Emitted] = {}
         self._news = asyncio.Event()
         self._closed_because = ""
 
@@ -69,6 +79,10 @@ class Client:
     async def next_frame(self) -> None:
         self._check_open()
         await self._news.wait()
+
+    def newest(self, kind: type[Kind]) -> Kind | None:
+        """The last event of this type."""
+        return self._newest.get(kind)
 
     def live_state(self, robot: str) -> protocol.State | None:
         """The robot's state, unless it is stale."""
@@ -165,7 +179,33 @@ class Client:
 
     async def save_map(self) -> str:
         """Save a live map. Returns the mapper's words on where it went."""
-        return (await self._reply_to(protocol.SaveMap, SAVE_PATIENCE_S)).reason
+        return (await self.request(protocol.SaveMap, SAVE_PATIENCE_S)).reason
+
+    async def invite(self, role: protocol.Role = "operator") -> protocol.Invitation:
+        """As an admin, get a pairing code. It replaces that role's earlier one."""
+        await self._request(lambda number: protocol.Invite(number, role))
+        return await self.until(lambda: self.newest(protocol.Invitation), "the invitation")
+
+    async def kick(self, operator_id: str, ban: bool = False) -> None:
+        await self._request(lambda number: protocol.Kick(number, operator_id, ban))
+
+    async def emit(self, name: str, value: object) -> None:
+        """Send an event that another package has added."""
+        if name not in self._event_names:
+            raise LabError(f"the lab has no event '{name}'; {suggest(name, self._event_names)}")
+        await self.send(protocol.Emit(self._event_names.index(name), msgspec.msgpack.encode(value)))
+
+    def on(self, name: str, receive: Callable[[Any], None]) -> None:
+        """Take an event that another package has added, starting with its streams' newest."""
+        seen = [*self._streams.values()]
+
+        def listen(event: protocol.Event) -> None:
+            if isinstance(event, protocol.Emitted) and self._event_names[event.id] == name:
+                receive(msgspec.msgpack.decode(event.data))
+
+        self.listeners.append(listen)
+        for event in seen:
+            listen(event)
 
     async def send(self, message: protocol.ClientMessage) -> None:
         self._check_open()
@@ -184,6 +224,9 @@ class Client:
                 frame = decode(message.data)
                 for event in frame.events:
                     self._apply(event)
+                    for listener in self.listeners:
+                        listener(event)
+                self.frame = frame.number or self.frame
                 self._wake_waiters()
                 with contextlib.suppress(LabError):
                     await self.send(protocol.Ack(frame.number))
@@ -194,9 +237,13 @@ class Client:
             self._wake_waiters()
 
     def _apply(self, event: protocol.Event) -> None:
+        self._newest[type(event)] = event
         match event:
             case protocol.Welcome():
-                self.operator_id = event.operator_id
+                self.operator_id, self.role = event.operator_id, event.role
+                self.ticket, self._event_names = event.ticket, event.events
+            case protocol.Emitted() if event.stream is not None:
+                self._streams[event.id, event.stream] = event
             case protocol.Refused():
                 self._closed_because = f"the lab refused: {event.reason}"
             case protocol.Reply():
@@ -247,12 +294,13 @@ class Client:
         for _ in range(RELEASE_REPEATS):
             await self.send(protocol.Drive(robot, 0.0, 0.0, False, 0.0, 0.0))
 
-    async def _request(self, make: Callable[[int], protocol.Request]) -> int:
-        return (await self._reply_to(make, PATIENCE_S)).request
+    async def _request(self, make: Callable[[int], protocol.ClientMessage]) -> int:
+        return (await self.request(make, PATIENCE_S)).request
 
-    async def _reply_to(
-        self, make: Callable[[int], protocol.Request], timeout: float
+    async def request(
+        self, make: Callable[[int], protocol.ClientMessage], timeout: float = PATIENCE_S
     ) -> protocol.Reply:
+        """Send what `make` gives for a request number. A refusal raises LabError."""
         number = next(self._request_numbers)
         await self.send(make(number))
         reply = await self.until(
@@ -264,31 +312,20 @@ class Client:
 
 
 @contextlib.asynccontextmanager
-async def connect(url: str, name: str = "script") -> AsyncIterator[Client]:
-    """Join the lab at the URL that it printed, key and all."""
-    server, key = split_url(url)
-    timeout = aiohttp.ClientTimeout(total=PATIENCE_S)
-    async with aiohttp.ClientSession(timeout=timeout) as http:
-        try:
-            link = await http.ws_connect(f"{server}/socket", max_msg_size=MAX_FRAME_BYTES)
-        except (aiohttp.ClientError, OSError, ValueError):
-            raise LabError(f"no VETO lab answers at {server}; is it running?") from None
-        client = Client(link)
+async def connect(
+    url: str, name: str = "script", resume: Client | None = None
+) -> AsyncIterator[Client]:
+    """Join the lab at the URL that it printed, key and all. With `resume`, a client whose
+    connection was lost, go on as that operator if the lab still remembers them."""
+    async with dial(url, "/socket") as link:
+        client = Client(link, resume)
         reader = asyncio.create_task(client.read_frames())
         try:
-            await client.send(protocol.Hello(protocol.VERSION, key, name))
+            key = split_url(url)[1]
+            await client.send(
+                protocol.Hello(protocol.VERSION, key, name, client.ticket, client.frame)
+            )
             await client.until(lambda: client.operator_id, "the lab's welcome")
             yield client
         finally:
             reader.cancel()
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(link.close(), 1.0)
-
-
-def split_url(url: str) -> tuple[str, str]:
-    """The server's address and the key."""
-    with contextlib.suppress(ValueError):
-        parts = urlsplit(url.strip())
-        if parts.scheme in ("http", "https") and parts.netloc and parts.fragment:
-            return f"{parts.scheme}://{parts.netloc}", parts.fragment
-    raise LabError("the URL must be the one that the lab printed, with its key after '#'.")

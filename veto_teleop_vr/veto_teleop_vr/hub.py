@@ -1,158 +1,205 @@
-"""All the operators of one viewer node, and what passes between them and the lab."""
+"""All the operators of one viewer node: who is there, and where their messages go."""
 
 import asyncio
-import hashlib
-import math
-from collections.abc import Iterable, Mapping
-from typing import Protocol
-
-import msgspec
+import inspect
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
 
 from veto_teleop_vr import protocol
+from veto_teleop_vr.access.door import Door
+from veto_teleop_vr.access.keys import is_same
 from veto_teleop_vr.board import Board
-from veto_teleop_vr.session import ProtocolError, Session
-from veto_teleop_vr.tile_shelf import Key, TileShelf
+from veto_teleop_vr.refusal import ProtocolError, RequestError
+from veto_teleop_vr.session import Session, check_hello
 
 MAX_OPERATORS = 200
-RELAY_SILENCE_S = 1.0
-TILE_REQUEST_GAP_S = 0.25
+MAX_OPEN_REQUESTS = 64
+RECONNECT_WINDOW_S = 30.0
+FULL = f"This viewer is full, with {MAX_OPERATORS} operators."
+
+Message = TypeVar("Message", bound=protocol.Record)
+Outcome = str | Awaitable[str | None] | None
+"""A handler's text goes into the Reply. To refuse, it raises RequestError."""
 
 
-class Uplink(Protocol):
-    """The way to the rest of the lab."""
+class Handler(NamedTuple):
+    call: Callable[[Session, Any], Outcome]
+    role: protocol.Role
 
-    def drive(self, session: Session, command: protocol.Drive) -> None: ...
-    def stop(self, session: Session, robot: str) -> None: ...
-    def announce(self, operator_ids: list[str], full_robots: list[str]) -> None: ...
-    def leave(self, session: Session) -> None: ...
-    def ask_for_tiles(self, keys: list[Key]) -> None: ...
-    async def request(self, session: Session, request: protocol.Request) -> protocol.Reply: ...
+
+@dataclass
+class Line:
+    """A session's present connection."""
+
+    wake: asyncio.Event = field(default_factory=asyncio.Event)
+    cut: ProtocolError | None = None
+    """Why the server ends it."""
 
 
 class Hub:
     """Lives on one asyncio loop."""
 
-    def __init__(self, key: str, uplink: Uplink) -> None:
-        self.key = key
-        self.level = b""
-        self.sessions: dict[Session, asyncio.Event] = {}
-        """Each with the event that wakes its sender."""
-        self.shelf = TileShelf()
-        self.tile_senders: set[asyncio.Event] = set()
-        """The events that wake them."""
-        self._asked_for_tiles_at = -math.inf
-        self._uplink = uplink
-        self._board = Board()
-        self._world: protocol.World | None = None
-        self._level_path = ""
-        self._robots: list[protocol.Robot] = []
-        self._online: set[str] = set()
-        self._roster_at = -math.inf
-        self._requests: set[asyncio.Task[None]] = set()
+    def __init__(self, door: Door, reconnect_window_s: float = RECONNECT_WINDOW_S) -> None:
+        self.door = door
+        self.board = Board()
+        self.sessions: dict[Session, Line] = {}
+        """Those that are connected."""
+        self.event_names: list[str] = []
+        self.on_join: list[Callable[[Session], None]] = []
+        """Also after a reconnection."""
+        self.on_leave: list[Callable[[Session], None]] = []
+        """Also when the operator may yet come back."""
+        self.on_heartbeat: list[Callable[[float], None]] = []
+        """Ten times a second, with the monotonic time."""
+        self._window_s = reconnect_window_s
+        self._away: dict[Session, float] = {}
+        self._handlers: dict[type, Handler] = {}
+        self._tasks: set[asyncio.Future[None]] = set()
+        for kind in (protocol.Ack, protocol.Ping, protocol.Rename):
+            self.handle(kind, lambda session, _: self._wake(session), "observer")
 
-    def admit(self, hello: bytes, now: float) -> Session:
-        session = Session(hello, self.key, self._board, now)
+    def handle(
+        self,
+        kind: type[Message],
+        handler: Callable[[Session, Message], Outcome],
+        role: protocol.Role,
+    ) -> None:
+        """Only `role` and those above it may send this message."""
+        self._handlers[kind] = Handler(handler, role)
+
+    def post(self, events: Iterable[protocol.Event], name: str = "", about: str = "") -> None:
+        """Newest wins, and late joiners get it too; see Board.post."""
+        for event in events:
+            self.board.post(event, name, about)
+        for line in self.sessions.values():
+            line.wake.set()
+
+    def send(self, session: Session, event: protocol.Event) -> None:
+        """Once and in order, even across a reconnection."""
+        session.outbox.queue(event)
+        self._wake(session)
+
+    def broadcast(self, event: protocol.Event) -> None:
+        for session in (*self.sessions, *self._away):
+            self.send(session, event)
+
+    def session_of(self, hello: protocol.Hello) -> Session | None:
+        """The one whose ticket this is."""
+        grant = self.door.keys.grant_of(hello.key)
+        for session in (*self.sessions, *self._away):
+            if session.grant == grant and is_same(hello.ticket, session.ticket):
+                return session
+        return None
+
+    def admit(self, hello: bytes, now: float, address: str = "") -> tuple[Session, Line]:
+        greeting, grant = check_hello(hello, self.door.keys)
+        earlier = self.session_of(greeting)
+        if earlier in self.sessions:
+            # The client has noticed before we have that the old connection is dead.
+            self._cut(earlier, "You have joined again from elsewhere.", now)
         if len(self.sessions) >= MAX_OPERATORS:
-            raise ProtocolError(f"This viewer is full, with {MAX_OPERATORS} operators.")
-        self.sessions[session] = asyncio.Event()
-        return session
+            raise ProtocolError(FULL)
+        resumed = earlier is not None and not earlier.outbox.overflows
+        session = earlier if earlier and resumed else Session(greeting.name, grant, self.board, now)
+        if earlier:
+            del self._away[earlier]
+        welcome = protocol.Welcome(
+            protocol.VERSION,
+            session.operator_id,
+            grant.role,
+            session.ticket,
+            resumed,
+            self.event_names,
+        )
+        session.address = address
+        session.outbox.start(welcome, greeting.frame, now)
+        line = self.sessions[session] = Line()
+        for listener in self.on_join:
+            listener(session)
+        return session, line
 
-    def dismiss(self, session: Session) -> None:
+    def dismiss(self, session: Session, line: Line, now: float, for_good: bool) -> None:
+        if self.sessions.get(session) is not line:
+            return
         del self.sessions[session]
-        self._uplink.leave(session)
+        if not for_good:
+            self._away[session] = now
+            if len(self._away) > MAX_OPERATORS:
+                del self._away[next(iter(self._away))]
+        for listener in self.on_leave:
+            listener(session)
+
+    def everyone(self) -> list[Session]:
+        """With those who may come back."""
+        return [*self.sessions, *self._away]
+
+    def expel(self, session: Session, reason: str, now: float) -> None:
+        if session in self.sessions:
+            self._cut(session, reason, now)
+        self._away.pop(session, None)
 
     def receive(self, session: Session, data: bytes, now: float) -> None:
         message = session.receive(data, now)
-        match message:
-            case protocol.Ack():
-                self.sessions[session].set()
-            case protocol.Drive():
-                self._uplink.drive(session, message)
-            case protocol.Stop():
-                self._uplink.stop(session, message.robot)
-            case protocol.Subscribe():
-                self._announce()
-            case protocol.Hello() | protocol.WantTiles():
-                pass
-            case _:
-                task = asyncio.create_task(self._ask_relay(session, message))
-                self._requests.add(task)
-                task.add_done_callback(self._requests.discard)
+        kind, request = type(message), getattr(message, "request", None)
+        if kind not in self._handlers:
+            raise ProtocolError(f"{kind.__name__} has no place here.")
+        call, role = self._handlers[kind]
+        try:
+            check_role(session, role)
+            if request is not None and session.open_requests >= MAX_OPEN_REQUESTS:
+                raise RequestError(f"More than {MAX_OPEN_REQUESTS} requests await an answer.")
+            outcome = call(session, message)
+        except RequestError as refusal:
+            if request is None:
+                raise ProtocolError(str(refusal)) from None
+            self.send(session, protocol.Reply(request, False, str(refusal)))
+            return
+        if inspect.isawaitable(outcome):
+            session.open_requests += 1
+            self.run(self._answer_later(session, request, outcome))
+        elif request is not None:
+            self.send(session, protocol.Reply(request, True, outcome or ""))
 
-    def post(self, events: Iterable[protocol.Event]) -> None:
-        for event in events:
-            robot = getattr(event, "robot", None)
-            if robot is None or robot in self._online:
-                self._board.post(event)
-        for wake in self.sessions.values():
-            wake.set()
-
-    def set_roster(self, robots: list[protocol.Robot], now: float) -> None:
-        self._roster_at = now
-        self._show_roster(robots)
-
-    def set_world(self, world: protocol.World) -> None:
-        self._world = world
-        self._show_world()
-
-    def set_level(self, glb: bytes) -> None:
-        self.level = glb
-        self._level_path = f"/level.glb?{hashlib.sha256(glb).hexdigest()[:16]}"
-        self._show_world()
-
-    def set_tiles(self, index: Mapping[Key, int], tiles: list[protocol.Tile]) -> None:
-        self.shelf.update(index, tiles)
-        self._wake_tile_senders()
-
-    def set_tile_textures(self, jpeg: bytes) -> None:
-        self.shelf.textures = jpeg
-        self._wake_tile_senders()
-
-    @property
-    def has_world(self) -> bool:
-        """A live world starts with no level."""
-        return bool(self._world and (self._world.live or self._level_path))
-
-    def hears_relay(self, now: float) -> bool:
-        return now - self._roster_at <= RELAY_SILENCE_S
+    def run(self, work: Awaitable[None]) -> None:
+        """In the background."""
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
     def heartbeat(self, now: float) -> None:
-        """Call every session.HEARTBEAT_S or sooner."""
-        self._announce()
-        if not self.hears_relay(now):
-            self._show_roster([msgspec.structs.replace(r, online=False) for r in self._robots])
+        self._away = {who: at for who, at in self._away.items() if now - at <= self._window_s}
+        for listener in self.on_heartbeat:
+            listener(now)
         self.post([])
-        if now - self._asked_for_tiles_at >= TILE_REQUEST_GAP_S:
-            self._asked_for_tiles_at = now
-            if missing := self.shelf.missing():
-                self._uplink.ask_for_tiles(missing)
 
-    def _wake_tile_senders(self) -> None:
-        for wake in self.tile_senders:
-            wake.set()
+    def _wake(self, session: Session) -> None:
+        if line := self.sessions.get(session):
+            line.wake.set()
 
-    def _show_roster(self, robots: list[protocol.Robot]) -> None:
-        online = {robot.name for robot in robots if robot.online}
-        for name in self._online - online:
-            self._board.withdraw(name)
-        self._robots, self._online = robots, online
-        self.post([protocol.Roster(robots)])
+    def _cut(self, session: Session, reason: str, now: float) -> None:
+        line = self.sessions[session]
+        line.cut = ProtocolError(reason, final=True)
+        line.wake.set()
+        self.dismiss(session, line, now, for_good=False)
 
-    def _show_world(self) -> None:
-        if self._world and self.has_world:
-            path = "" if self._world.live else self._level_path
-            self.post([msgspec.structs.replace(self._world, level=path)])
+    async def _answer_later(
+        self, session: Session, request: int | None, outcome: Awaitable[str | None]
+    ) -> None:
+        try:
+            ok, reason = True, await outcome or ""
+        except RequestError as refusal:
+            ok, reason = False, str(refusal)
+        except Exception:
+            logging.getLogger(__name__).exception("A request failed.")
+            ok, reason = False, "The viewer failed at this; its log says why."
+        finally:
+            session.open_requests -= 1
+        if request is not None:
+            self.send(session, protocol.Reply(request, ok, reason))
 
-    def _announce(self) -> None:
-        full = {
-            robot
-            for session in self.sessions
-            for robot, level in session.levels.items()
-            if level == "full" and robot in self._online
-        }
-        self._uplink.announce([session.operator_id for session in self.sessions], sorted(full))
 
-    async def _ask_relay(self, session: Session, request: protocol.Request) -> None:
-        session.queue(await self._uplink.request(session, request))
-        if session in self.sessions:
-            self.sessions[session].set()
+def check_role(session: Session, role: protocol.Role) -> None:
+    if not session.grant.covers(role):
+        raise RequestError(f"Only an {role} may do that, and you are an {session.grant.role}.")

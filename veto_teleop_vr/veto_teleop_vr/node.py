@@ -4,20 +4,23 @@ import asyncio
 import contextlib
 import threading
 import time
+from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any
 
 from ament_index_python.packages import get_package_share_path
 
 from veto_common.errors import InputError
 from veto_common.files import read_text
 from veto_common.health import Health, Level
-from veto_common.ros import topics
 from veto_common.ros.node import VetoNode, run_node
-from veto_teleop_vr import address, events
-from veto_teleop_vr.hub import Hub
+from veto_teleop_vr import address
+from veto_teleop_vr.access.certificate import Identity, self_signed
+from veto_teleop_vr.access.door import Door
+from veto_teleop_vr.admission import Admission
+from veto_teleop_vr.features import people, robots, scene, video, world
+from veto_teleop_vr.hub import RECONNECT_WINDOW_S, Hub
 from veto_teleop_vr.server import ViewerServer
-from veto_teleop_vr.uplink import RosUplink
+from veto_teleop_vr.viewer import ENTRY_POINT_GROUP, Viewer
 
 KEY_LENGTHS = range(16, 257)
 
@@ -25,74 +28,77 @@ KEY_LENGTHS = range(16, 257)
 class ViewerNode(VetoNode):
     def __init__(self) -> None:
         super().__init__("viewer")
-        host = self.setting("host", address.DEFAULT_HOST, "The loopback address to serve on")
+        host = self.setting("host", address.DEFAULT_HOST, "Any but a loopback address gets TLS")
         port = self.setting("port", address.DEFAULT_PORT, "The port of the page and the socket")
         # The key itself is no parameter, since anyone on the ROS network can read those.
         key_file = self.setting("key_file", "", "Holds the key; without it, a new key is logged")
         key = _read_key(Path(key_file)) if key_file else address.new_key()
+        names = [self.setting("name", "", "The host in links"), *address.names_of(host)]
+        names = [name for name in names if name]
+        identity = self._identity(host, names)
         listener = address.listen(host, port)
+        port = listener.getsockname()[1]
         if not key_file:
-            url = address.operator_url(host, listener.getsockname()[1], key)
-            self.log.info(f"Open {url}")
-        self._hub = Hub(key, RosUplink(self))
-        server = ViewerServer(self._hub, get_package_share_path("veto_teleop_vr") / "web")
-        self._loop = asyncio.new_event_loop()
-        self._serving = self._loop.create_task(server.serve(listener))
+            pin = identity.pin if identity else ""
+            self.log.info(f"Open {address.operator_url(names[0], port, key, pin)}")
+        window_s = self.setting("reconnect_window", RECONNECT_WINDOW_S, "To come back within, s")
+        hub = Hub(self._door(key), window_s)
+        web_root = get_package_share_path("veto_teleop_vr") / "web"
+        server = ViewerServer(hub, web_root, identity.context() if identity else None)
+        Admission(hub, server, address.page_address(names[0], port, identity is not None))
+
+        self._viewer = viewer = Viewer(self, hub, server)
+        self._robots, self._world = robots.install(viewer), world.install(viewer)
+        for feature in (people, scene, video):
+            feature.install(viewer)
+        self._broken_extensions = self._install_extensions()
+        self._serving = viewer.loop.create_task(server.serve(listener))
         self._thread = threading.Thread(target=self._serve, name="operators", daemon=True)
         self._thread.start()
-        self.subscribe(topics.FLEET, self._on_fleet, in_bursts=True)
-        self.subscribe(topics.ROSTER, self._on_roster)
-        self.subscribe(topics.ROUTES, self._on_route, in_bursts=True)
-        self.subscribe(topics.WORLD, self._on_world)
-        self.subscribe(topics.LEVEL, self._on_level)
-        self.subscribe(topics.ROOMS, self._on_rooms)
-        self.subscribe(topics.TILES, self._on_tiles)
-        self.subscribe(topics.TILE_TEXTURES, self._on_tile_textures)
 
     def health(self) -> Health:
         if self._serving.done():
             # Ending the process gets it restarted.
             raise RuntimeError("the operators' server has ended") from self._serving.exception()
-        values = {"operators": len(self._hub.sessions)}
-        if not self._hub.hears_relay(time.monotonic()):
+        values = {"operators": len(self._viewer.hub.sessions)}
+        if not self._robots.hears_relay(time.monotonic()):
             return Health(Level.ERROR, "The relay is silent", values)
-        if not self._hub.has_world:
+        if not self._world.has_world:
             return Health(Level.WARN, "Waiting for the level", values)
+        if self._broken_extensions:
+            return Health(Level.WARN, f"Without {', '.join(self._broken_extensions)}", values)
         return Health(Level.OK, "Serving", values)
 
     def close(self) -> None:
-        self._loop.call_soon_threadsafe(self._serving.cancel)
+        self._viewer.loop.call_soon_threadsafe(self._serving.cancel)
         self._thread.join(timeout=3)
+
+    def _identity(self, host: str, names: list[str]) -> Identity | None:
+        certificate = self.setting("certificate", "", "A PEM file; without it, one is made")
+        private_key = self.setting("private_key", "", "A PEM file, unless in the certificate's")
+        if certificate:
+            return Identity(Path(certificate), Path(private_key or certificate))
+        return None if address.is_loopback(host) else self_signed(names)
+
+    def _door(self, key: str) -> Door:
+        allow = self.list_setting("allow", [""], "If any, only these networks may connect")
+        deny = self.list_setting("deny", [""], "These networks may not connect")
+        kicks = self.setting("kicks_file", "", "Keeps kicks in force across restarts")
+        return Door(key, filter(None, allow), filter(None, deny), Path(kicks) if kicks else None)
+
+    def _install_extensions(self) -> list[str]:
+        broken = []
+        for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+            try:
+                entry.load()(self._viewer)
+            except Exception as error:
+                self.log.error(f"The extension {entry.name} failed to load: {error!r}")
+                broken.append(entry.name)
+        return broken
 
     def _serve(self) -> None:
         with contextlib.suppress(asyncio.CancelledError):
-            self._loop.run_until_complete(self._serving)
-
-    def _on_fleet(self, fleet: Any) -> None:
-        news = [event for update in fleet.robots for event in events.from_update(update)]
-        self._loop.call_soon_threadsafe(self._hub.post, news)
-
-    def _on_roster(self, roster: Any) -> None:
-        robots = events.from_roster(roster)
-        self._loop.call_soon_threadsafe(self._hub.set_roster, robots, time.monotonic())
-
-    def _on_route(self, route: Any) -> None:
-        self._loop.call_soon_threadsafe(self._hub.post, [events.from_route(route)])
-
-    def _on_world(self, world: Any) -> None:
-        self._loop.call_soon_threadsafe(self._hub.set_world, events.from_world(world))
-
-    def _on_level(self, level: Any) -> None:
-        self._loop.call_soon_threadsafe(self._hub.set_level, level.glb.tobytes())
-
-    def _on_rooms(self, rooms: Any) -> None:
-        self._loop.call_soon_threadsafe(self._hub.post, [events.from_rooms(rooms)])
-
-    def _on_tiles(self, update: Any) -> None:
-        self._loop.call_soon_threadsafe(self._hub.set_tiles, *events.from_tile_update(update))
-
-    def _on_tile_textures(self, image: Any) -> None:
-        self._loop.call_soon_threadsafe(self._hub.set_tile_textures, image.data.tobytes())
+            self._viewer.loop.run_until_complete(self._serving)
 
 
 def _read_key(path: Path) -> str:

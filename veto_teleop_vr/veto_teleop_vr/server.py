@@ -1,32 +1,25 @@
-"""The page, the level and the operators' sockets, on one port."""
+"""The page, its files and the operators' sockets, on one port."""
 
 import asyncio
 import contextlib
 import socket
+import ssl
 import time
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from pathlib import Path
-from urllib.parse import urlsplit
 
-import msgspec
-from aiohttp import WSCloseCode, WSMsgType, web
+from aiohttp import WSCloseCode, web
 
-from veto_teleop_vr import protocol
-from veto_teleop_vr.address import is_loopback
-from veto_teleop_vr.hub import MAX_OPERATORS, Hub
-from veto_teleop_vr.session import (
-    HEARTBEAT_S,
-    ProtocolError,
-    Session,
-    check_hello,
-    is_key,
-    parse,
-    refusal_frame,
-)
-from veto_teleop_vr.tile_shelf import TileFeed
+from veto_teleop_vr import protocol, sockets
+from veto_teleop_vr.access.keys import Grant
+from veto_teleop_vr.hub import FULL, MAX_OPERATORS, Hub, Line
+from veto_teleop_vr.listener import OPENING_PATIENCE_S, accept_forever
+from veto_teleop_vr.outbox import HEARTBEAT_S
+from veto_teleop_vr.refusal import ProtocolError
+from veto_teleop_vr.session import Session, check_hello, refusal_frame
+from veto_teleop_vr.sockets import Channel
 
-HELLO_PATIENCE_S = 10.0
-TILE_PING_S = 20.0
+CHANNEL_PING_S = 20.0
 FRAME_GAP_PER_OPERATOR_S = 0.0005
 """With more operators each gets fewer, fuller frames, so the cost of sending stays bounded."""
 PAGE_FILES = {"/": "index.html", "/main.js": "main.js", "/style.css": "style.css"}
@@ -38,150 +31,137 @@ HEADERS = {
     "Cache-Control": "no-cache",
 }
 
-
-def is_own_origin(origin: str | None, host_header: str) -> bool:
-    """Browsers name the page that opens a socket; scripts name none. Requiring a loopback name
-    also shuts out a site that has pointed its own name at this machine."""
-    if origin is None:
-        return True
-    try:
-        page = urlsplit(origin)
-    except ValueError:
-        return False
-    return page.netloc == host_header and is_loopback(page.hostname or "")
+Responder = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
 class ViewerServer:
-    def __init__(self, hub: Hub, web_root: Path) -> None:
+    def __init__(self, hub: Hub, web_root: Path, tls: ssl.SSLContext | None = None) -> None:
         self._hub = hub
         self._web_root = web_root
+        self._tls = tls
+        self._app = web.Application(client_max_size=protocol.MAX_MESSAGE_BYTES)
+        self._app.add_routes([web.get(path, self._page) for path in PAGE_FILES])
+        self._app.add_routes([web.get("/socket", self._socket)])
+        self._app.on_response_prepare.append(_add_headers)
+
+    def route(self, method: str, path: str, respond: Responder, role: protocol.Role | None) -> None:
+        """It needs `Authorization: Bearer KEY`, unless `role` is None. `request.read` takes a few
+        kB; read a larger body from `request.content`, within a limit of your own."""
+
+        async def guarded(request: web.Request) -> web.StreamResponse:
+            sockets.check_origin(request)
+            offered = request.headers.get("Authorization", "").removeprefix("Bearer ")
+            if role and not (grant := self._hub.door.keys.grant_of(offered)):
+                raise web.HTTPUnauthorized(headers={"WWW-Authenticate": "Bearer"})
+            if role and grant and not grant.covers(role):
+                raise web.HTTPForbidden(text=f"Only an {role} may do that.")
+            return await respond(request)
+
+        self._app.router.add_route(method, path, guarded)
+
+    def channel(
+        self, path: str, converse: Callable[[Channel], Coroutine[None, None, None]]
+    ) -> None:
+        """A socket of its own that starts with Hello. A ProtocolError gives the close reason."""
+        open_links: set[web.WebSocketResponse] = set()
+
+        async def respond(request: web.Request) -> web.StreamResponse:
+            link = await sockets.open_socket(request, CHANNEL_PING_S)
+            with contextlib.suppress(ConnectionError, TimeoutError):
+                try:
+                    hello, grant = check_hello(
+                        await sockets.first_message(link), self._hub.door.keys
+                    )
+                    if len(open_links) >= MAX_OPERATORS:
+                        raise ProtocolError(FULL)
+                    open_links.add(link)
+                    channel = Channel(link, grant, self._hub.session_of(hello))
+                    await sockets.until_one_ends(converse(channel), self._watch(request, grant))
+                except ProtocolError as error:
+                    reason = str(error).encode("ascii", "replace")[:120]
+                    await link.close(code=WSCloseCode.POLICY_VIOLATION, message=reason)
+                finally:
+                    open_links.discard(link)
+            return link
+
+        self._app.router.add_get(path, respond)
 
     async def serve(self, listener: socket.socket) -> None:
         """Serve until cancelled."""
-        app = web.Application(client_max_size=protocol.MAX_MESSAGE_BYTES)
-        app.add_routes([web.get(path, self._page) for path in PAGE_FILES])
-        app.add_routes([web.get("/level.glb", self._level), web.get("/socket", self._socket)])
-        app.add_routes([web.get("/tiles", self._tile_socket)])
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.2)
+        runner = web.AppRunner(
+            self._app, access_log=None, shutdown_timeout=0.2, keepalive_timeout=OPENING_PATIENCE_S
+        )
         await runner.setup()
+        assert runner.server
+        tls = (self._tls, web.Server(_to_https, access_log=None)) if self._tls else None
         try:
-            await web.SockSite(runner, listener).start()
-            while True:
-                self._hub.heartbeat(time.monotonic())
-                await asyncio.sleep(HEARTBEAT_S / 2)
+            await sockets.until_one_ends(
+                accept_forever(listener, self._hub.door, runner.server, tls), self._beat()
+            )
         finally:
             await runner.cleanup()
+            listener.close()
+
+    async def _beat(self) -> None:
+        while True:
+            self._hub.heartbeat(time.monotonic())
+            await asyncio.sleep(HEARTBEAT_S / 2)
+
+    async def _watch(self, request: web.Request, grant: Grant) -> None:
+        """Ends a channel whose owner has been kicked."""
+        door, own = self._hub.door, request.get_extra_info("sockname", [""])[0]
+        while grant.serial not in door.keys.revoked and door.admits(request.remote or own, own):
+            await asyncio.sleep(1.0)
+        raise ProtocolError("An admin has removed you from this lab.")
 
     async def _page(self, request: web.Request) -> web.StreamResponse:
-        return web.FileResponse(self._web_root / PAGE_FILES[request.path], headers=HEADERS)
-
-    async def _level(self, request: web.Request) -> web.StreamResponse:
-        offered = request.headers.get("Authorization", "").removeprefix("Bearer ")
-        if not is_key(offered, self._hub.key):
-            raise web.HTTPUnauthorized(headers={"WWW-Authenticate": "Bearer"})
-        if not self._hub.level:
-            raise web.HTTPServiceUnavailable(text="The level is not ready yet.")
-        return web.Response(body=self._hub.level, content_type="model/gltf-binary", headers=HEADERS)
+        return web.FileResponse(self._web_root / PAGE_FILES[request.path])
 
     async def _socket(self, request: web.Request) -> web.StreamResponse:
-        link = await _open_socket(request)
+        link = await sockets.open_socket(request)
         with contextlib.suppress(ConnectionError, TimeoutError):
             try:
-                await self._converse(link)
+                await self._converse(link, request.remote or "")
             except ProtocolError as error:
-                await link.send_bytes(refusal_frame(str(error)))
+                await link.send_bytes(refusal_frame(error))
                 await link.close(code=WSCloseCode.POLICY_VIOLATION)
         return link
 
-    async def _converse(self, link: web.WebSocketResponse) -> None:
-        hello = await asyncio.wait_for(_next_message(link), HELLO_PATIENCE_S)
-        session = self._hub.admit(hello, time.monotonic())
+    async def _converse(self, link: web.WebSocketResponse, address: str) -> None:
+        hello = await sockets.first_message(link)
+        session, line = self._hub.admit(hello, time.monotonic(), address)
+        has_left = False
         try:
-            await _until_one_ends(self._read(link, session), self._write(link, session))
+            await sockets.until_one_ends(
+                self._read(link, session, line), self._write(link, session, line)
+            )
+        except sockets.LeftError:
+            has_left = True
         finally:
-            self._hub.dismiss(session)
+            self._hub.dismiss(session, line, time.monotonic(), has_left)
 
-    async def _read(self, link: web.WebSocketResponse, session: Session) -> None:
+    async def _read(self, link: web.WebSocketResponse, session: Session, line: Line) -> None:
         while True:
-            self._hub.receive(session, await _next_message(link), time.monotonic())
+            data = await sockets.next_message(link)
+            if line.cut:
+                raise line.cut
+            self._hub.receive(session, data, time.monotonic())
 
-    async def _write(self, link: web.WebSocketResponse, session: Session) -> None:
-        wake = self._hub.sessions[session]
-        while True:
-            wake.clear()
-            if frame := session.next_frame(time.monotonic()):
+    async def _write(self, link: web.WebSocketResponse, session: Session, line: Line) -> None:
+        while not line.cut:
+            line.wake.clear()
+            if frame := session.outbox.next_frame(time.monotonic()):
                 await link.send_bytes(frame)
                 await asyncio.sleep(FRAME_GAP_PER_OPERATOR_S * len(self._hub.sessions))
-            await wake.wait()
-
-    async def _tile_socket(self, request: web.Request) -> web.StreamResponse:
-        """Tiles have a connection of their own, so that no pose or command waits behind one."""
-        link = await _open_socket(request, TILE_PING_S)
-        wake, wants = asyncio.Event(), asyncio.Queue[protocol.WantTiles](maxsize=1)
-        with contextlib.suppress(ConnectionError, TimeoutError):
-            try:
-                hello = await asyncio.wait_for(_next_message(link), HELLO_PATIENCE_S)
-                check_hello(hello, self._hub.key)
-                if len(self._hub.tile_senders) >= MAX_OPERATORS:
-                    raise ProtocolError(f"This viewer is full, with {MAX_OPERATORS} operators.")
-                self._hub.tile_senders.add(wake)
-                await _until_one_ends(_read_wants(link, wants), self._send_tiles(link, wants, wake))
-            except ProtocolError as error:
-                reason = str(error).encode("ascii", "replace")[:120]
-                await link.close(code=WSCloseCode.POLICY_VIOLATION, message=reason)
-            finally:
-                self._hub.tile_senders.discard(wake)
-        return link
-
-    async def _send_tiles(
-        self,
-        link: web.WebSocketResponse,
-        wants: asyncio.Queue[protocol.WantTiles],
-        wake: asyncio.Event,
-    ) -> None:
-        feed = TileFeed(self._hub.shelf)
-        while True:
-            want = await wants.get()
-            while not (batch := feed.next_batch(want.x, want.y)):
-                wake.clear()
-                await wake.wait()
-            await link.send_bytes(msgspec.msgpack.encode(batch))
+            await line.wake.wait()
+        raise line.cut
 
 
-async def _read_wants(
-    link: web.WebSocketResponse, wants: asyncio.Queue[protocol.WantTiles]
-) -> None:
-    while True:
-        want = parse(await _next_message(link))
-        if not isinstance(want, protocol.WantTiles) or wants.full():
-            raise ProtocolError("This socket takes one WantTiles for each batch, and nothing else.")
-        wants.put_nowait(want)
+async def _add_headers(_request: web.Request, response: web.StreamResponse) -> None:
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
 
 
-async def _open_socket(request: web.Request, ping_s: float | None = None) -> web.WebSocketResponse:
-    if not is_own_origin(request.headers.get("Origin"), request.host):
-        raise web.HTTPForbidden(text="Only this lab's own page may open the socket.")
-    link = web.WebSocketResponse(
-        max_msg_size=protocol.MAX_MESSAGE_BYTES, compress=False, timeout=1.0, heartbeat=ping_s
-    )
-    await link.prepare(request)
-    return link
-
-
-async def _until_one_ends(*work: Coroutine[None, None, None]) -> None:
-    halves = [asyncio.create_task(half) for half in work]
-    try:
-        done, _ = await asyncio.wait(halves, return_when=asyncio.FIRST_COMPLETED)
-        await asyncio.gather(*done)
-    finally:
-        for half in halves:
-            half.cancel()
-
-
-async def _next_message(link: web.WebSocketResponse) -> bytes:
-    message = await link.receive()
-    if message.type is WSMsgType.TEXT:
-        raise ProtocolError("Messages must be binary.")
-    if message.type is not WSMsgType.BINARY:
-        raise ConnectionResetError
-    return bytes(message.data)
+async def _to_https(request: web.BaseRequest) -> web.StreamResponse:
+    """For an address that was typed without https://."""
+    return web.Response(status=307, headers={"Location": f"https://{request.host}/"})

@@ -1,4 +1,4 @@
-"""Writes the web client's protocol.ts from protocol.py.
+"""Writes the web client's protocol.ts from the package `protocol`.
 
 Run `./veto exec python -m veto_teleop_vr.typescript veto_teleop_vr/web/src/protocol.ts`.
 """
@@ -13,7 +13,7 @@ from veto_common.files import write_atomic
 from veto_common.places import LOST_BELOW
 from veto_teleop_vr import protocol
 
-HEADER = "// Generated from veto_teleop_vr/protocol.py by veto_teleop_vr.typescript. Do not edit."
+HEADER = "// Generated from veto_teleop_vr.protocol by veto_teleop_vr.typescript. Do not edit."
 SCALARS: dict[type[types.Type], str] = {
     types.BoolType: "boolean",
     types.BytesType: "Uint8Array",
@@ -25,18 +25,18 @@ SCALARS: dict[type[types.Type], str] = {
 
 
 def generate() -> str:
-    roots = [protocol.ClientMessage, protocol.Frame, protocol.TileBatch]
-    sent, frame, batch = types.multi_type_info(roots)
+    roots = [protocol.ClientMessage, protocol.Frame, protocol.TileBatch, protocol.Picture]
+    sent, *received = types.multi_type_info(roots)
     assert isinstance(sent, types.UnionType)
-    events = _structs(frame) + _structs(batch)
-    messages = _structs(sent)
+    events = _structs(types.UnionType(tuple(received)))
+    messages = [struct for struct in _structs(sent) if struct.tag is not None]
+    constants = {name: value for name, value in vars(protocol).items() if name.isupper()}
     lines = [
         HEADER,
         "",
-        f"export const VERSION = {protocol.VERSION};",
-        f"export const TILE_M = {protocol.TILE_M};",
+        *(f"export const {name} = {json.dumps(value)};" for name, value in constants.items()),
         f"export const LOST_BELOW = {LOST_BELOW};",
-        *(_interface(struct) for struct in (*messages, *events)),
+        *(_interface(struct) for struct in _structs(types.UnionType((sent, *received)))),
         f"\nexport type ClientMessage = {_type(sent)};",
         f"export type ServerEvent = {' | '.join(_type(s) for s in events if s.tag is not None)};",
         _encoder(messages),
@@ -81,11 +81,21 @@ def _interface(struct: types.StructType) -> str:
     return f"\nexport interface {_type(struct)} {{\n{body}}}"
 
 
+def _packed(kind: types.Type, source: str) -> str:
+    if isinstance(kind, types.StructType):
+        items = [_packed(field.type, f"{source}.{_camel(field.name)}") for field in kind.fields]
+        return f"[{', '.join(items if kind.tag is None else [str(kind.tag), *items])}]"
+    if isinstance(kind, types.ListType) and _structs(kind):
+        return f"{source}.map((item) => {_packed(kind.item_type, 'item')})"
+    if isinstance(kind, types.UnionType) and _structs(kind):
+        return f"{source} && {_packed(kind.types[0], source)}"
+    return source
+
+
 def _encoder(messages: list[types.StructType]) -> str:
     cases = ""
     for struct in messages:
-        items = [str(struct.tag), *(f"message.{_camel(field.name)}" for field in struct.fields)]
-        cases += f'    case "{_type(struct)}":\n      return [{", ".join(items)}];\n'
+        cases += f'    case "{_type(struct)}":\n      return {_packed(struct, "message")};\n'
     return (
         "\nexport function packMessage(message: ClientMessage): unknown[] {\n"
         f"  switch (message.type) {{\n{cases}  }}\n}}"
@@ -93,6 +103,8 @@ def _encoder(messages: list[types.StructType]) -> str:
 
 
 def _unpacked(kind: types.Type, source: str) -> str:
+    if isinstance(kind, types.StructType):
+        return f"unpack{_type(kind)}({source} as unknown[])"
     item = kind.item_type if isinstance(kind, types.ListType) else None
     if isinstance(item, types.StructType):
         return f"({source} as unknown[][]).map(unpack{_type(item)})"

@@ -1,9 +1,10 @@
 // Bundles the client into the folder named on the command line, with the
 // node_modules of the working directory.
-import { copyFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
 
 const esbuild = createRequire(resolve("package.json"))("esbuild");
 const source = fileURLToPath(new URL("src", import.meta.url));
@@ -18,4 +19,8 @@ await esbuild.build({
   target: "es2022",
   outdir,
 });
+// The server sends these to browsers that take them.
+for (const file of ["main.js", "style.css"].map((name) => join(outdir, name))) {
+  writeFileSync(`${file}.gz`, gzipSync(readFileSync(file), { level: 9 }));
+}
 copyFileSync(join(source, "index.html"), join(outdir, "index.html"));

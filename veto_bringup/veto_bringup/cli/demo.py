@@ -16,9 +16,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--live", action="store_true", help="start in an empty world, and map it by driving"
     )
-    up.add_port_argument(parser)
+    up.add_viewer_arguments(parser)
     parser.add_argument("--no-open", action="store_true", help="do not open the browser")
 
 
 def run(args: argparse.Namespace) -> Result:
-    return up.run_lab(load_lab(DEMO_LAB, args.map, args.live), args.port, not args.no_open)
+    return up.run_lab(
+        load_lab(DEMO_LAB, args.map, args.live), args.port, not args.no_open, args.lan
+    )

@@ -14,6 +14,7 @@ COMMANDS = {
     "up": "Run a lab",
     "check": "Check a lab file, its map and its robots",
     "doctor": "Diagnose a lab, running or not, and say how to fix it",
+    "pair": "Get a new code for joining a running lab",
     "drive": "Drive a robot through the operator protocol",
     "level": "Generate the 3D level of a map",
     "map": "Build a map and its level from laser logs or bags",
@@ -22,7 +23,7 @@ COMMANDS = {
     "exec": "Run a command in VETO's environment",
 }
 """Each is a module of this package with `add_arguments` and `run`."""
-WITH_JSON = {"bench", "check", "doctor", "drive", "level", "map"}
+WITH_JSON = {"bench", "check", "doctor", "drive", "level", "map", "pair"}
 PASS_ARGUMENTS_ON = {"test", "exec"}
 USAGE_ERROR = 2
 INTERRUPTED = 130

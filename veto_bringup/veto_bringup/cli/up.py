@@ -15,21 +15,25 @@ from veto_bringup.supervisor import supervise
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("lab", type=Path, metavar="LAB", help="the lab file")
-    add_port_argument(parser)
+    add_viewer_arguments(parser)
     parser.add_argument("--open", action="store_true", help="open the browser once ready")
 
 
-def add_port_argument(parser: argparse.ArgumentParser) -> None:
+def add_viewer_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=arguments.port, metavar="N", help="the viewer's port; 0 picks a free one"
+    )
+    parser.add_argument(
+        "--lan", action="store_true", help="let headsets and other machines join, over TLS"
     )
 
 
 def run(args: argparse.Namespace) -> Result:
-    return run_lab(load_lab(args.lab), args.port, args.open)
+    return run_lab(load_lab(args.lab), args.port, args.open, args.lan)
 
 
-def run_lab(lab: Lab, port: int | None, open_browser: bool) -> Result:
+def run_lab(lab: Lab, port: int | None, open_browser: bool, lan: bool = False) -> Result:
+    lab = lab.on_lan() if lan else lab
     with prepare(lab if port is None else replace(lab, port=port), open_browser) as plan:
         for warning in lab.warnings:
             print(f"veto: warning: {warning}", file=sys.stderr)

@@ -8,7 +8,7 @@ from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import BatteryState, CompressedImage, Image, JointState, LaserScan, PointCloud2
-from std_msgs.msg import String, UInt8MultiArray
+from std_msgs.msg import Bool, String, UInt8MultiArray
 from tf2_msgs.msg import TFMessage
 
 from veto_msgs import msg
@@ -67,6 +67,15 @@ COMMANDS = Topic("/veto/commands", msg.DriveCommand, best_effort(1), best_effort
 STOP = Topic("/veto/stop", msg.Stop, reliable(FLEET_DEPTH))
 PROXIMITY = Topic("/veto/proximity", PointCloud2, reliable(1), best_effort(1))
 ROUTES = Topic("/veto/routes", msg.Route, reliable(5), reliable(FLEET_DEPTH))
+PEOPLE = Topic("/veto/people", msg.People, best_effort(1), best_effort(20))
+SCENE = Topic("/veto/scene", msg.Scene, latched(1))
+ROBOT_MESHES = Topic("/veto/robot_meshes", msg.RobotMesh, latched(1), latched(FLEET_DEPTH))
+CAMERAS = Topic("/veto/cameras", msg.Camera, latched(1), latched(FLEET_DEPTH))
+LIGHTS = Topic("/veto/lights", Bool, latched(1))
+LIGHTS_SERVICE = "/veto/set_lights"
+EDIT_SCENE_SERVICE = "/veto/edit_scene"
+ADD_ASSET_SERVICE = "/veto/add_asset"
+GET_ASSET_SERVICE = "/veto/get_asset"
 REQUEST_SERVICE = "/veto/request"
 SAVE_MAP_SERVICE = "/veto/save_map"
 PLAN_SERVICE = "/veto/plan_path"
@@ -91,6 +100,8 @@ GOAL_POSE = Topic("goal_pose", PoseStamped, reliable(1))
 PLAN = Topic("plan", Path, latched(1))
 IMAGE = Topic("camera/image_raw", Image, reliable(1), best_effort(1))
 RIGHT_IMAGE = Topic("camera/right/image_raw", Image, reliable(1), best_effort(1))
+JPEG = Topic("camera/image_raw/compressed", CompressedImage, reliable(1), best_effort(1))
+RIGHT_JPEG = replace(JPEG, name="camera/right/image_raw/compressed")
 PAN_TILT = _sensor("camera/pan_tilt", JointState)
 PAN_TILT_COMMAND = Topic("camera/pan_tilt_command", JointState, reliable(1))
 SOUND = Topic("sound", String, reliable(5))

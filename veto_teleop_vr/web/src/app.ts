@@ -1,23 +1,31 @@
+import { Vector3 } from "three";
+import { Awareness } from "./awareness/awareness";
+import { Cockpit } from "./cockpit";
 import { type Alert, warning } from "./control/alert";
 import { type Briefing, fixNote, hazardNote, journeyNote, slowingNote } from "./control/briefing";
 import { fixOf } from "./control/fix";
 import { currentAlert, nextStep, type Phrase } from "./control/guidance";
 import { Operator } from "./control/operator";
 import { standingOf } from "./control/standing";
+import { Editor } from "./editor/editor";
+import type { Feature, Services } from "./feature";
 import { watchGestures } from "./input/gestures";
 import { Inputs } from "./input/inputs";
 import { GoalPointer } from "./input/pointer";
 import { Lab } from "./lab/lab";
 import { Connection } from "./link/connection";
 import { operatorName } from "./link/identity";
+import { People } from "./people/people";
 import { Building } from "./scene/building";
 import type { Ground } from "./scene/floor";
 import { Scenery } from "./scene/scenery";
 import type { Stage } from "./scene/stage";
+import type { Viewpoint } from "./scene/viewpoint";
 import type { Curtain } from "./ui/curtain";
 import { byId } from "./ui/dom";
 import { HelpSheet } from "./ui/help";
 import { Hud } from "./ui/hud";
+import { Video } from "./video/video";
 import { Director } from "./views/director";
 import type { Surroundings } from "./views/view";
 import { Headset } from "./xr/headset";
@@ -27,7 +35,9 @@ const SETTLE_MS = 1000;
 const LONGEST_STEP_S = 0.5;
 
 /** Joins the link, the controls and the picture. Only the picture waits for frames. */
-export class App {
+export class App implements Services {
+  readonly cockpit = new Cockpit();
+  readonly features: Feature[];
   readonly lab = new Lab();
   readonly link: Connection;
   readonly operator: Operator;
@@ -42,7 +52,7 @@ export class App {
   private look = "";
 
   constructor(
-    key: string,
+    readonly key: string,
     readonly stage: Stage,
     private readonly curtain: Curtain,
   ) {
@@ -50,11 +60,12 @@ export class App {
     this.operator = new Operator(this.link, this.lab);
     this.scenery = new Scenery(new Building(key, stage.quality));
     this.director = new Director(stage.camera);
-    this.headset = new Headset(stage, this.operator);
+    this.headset = new Headset(this);
     const help = new HelpSheet(this.link);
     this.inputs = new Inputs(this.operator, this.director, () => help.toggle());
     this.pointer = new GoalPointer(byId("view"), this.operator, stage.camera, () => this.ground);
-    this.hud = new Hud(this.lab, this.operator, this.director, this.headset);
+    this.hud = new Hud(this.lab, this.operator, this.director, this.headset, this.cockpit);
+    this.features = [Editor, People, Video, Awareness].map((Part) => new Part(this));
   }
 
   start(): void {
@@ -62,14 +73,16 @@ export class App {
     const canvas = stage.renderer.domElement;
     stage.scene.add(this.scenery);
     watchGestures(byId("view"), {
-      drag: (dx, dy) => pointer.setsHeading || director.drag(dx, dy),
+      drag: (dx, dy) =>
+        pointer.setsHeading || this.features.some((part) => part.ownsDrag) || director.drag(dx, dy),
       zoom: (factor) => director.zoom(factor),
       tap: (event) => this.onTap(event),
     });
     canvas.addEventListener("webglcontextlost", () => operator.interrupt());
 
     // The lab listens first, so that the others see it up to date.
-    for (const listener of [lab, operator, this.scenery]) this.link.listen(listener);
+    for (const listener of [lab, operator, this.scenery, ...this.features])
+      this.link.listen(listener);
     this.link.start();
     operator.start();
     setInterval(() => this.updatePage(), HUD_PERIOD_MS);
@@ -91,7 +104,9 @@ export class App {
 
   private get step(): Phrase {
     const { headset } = this;
-    if (headset.presenting && !headset.hasController) return ["Pick up the controllers to drive"];
+    if (this.cockpit.tool) return this.cockpit.tool.step;
+    if (headset.presenting) return headset.step;
+    if (this.link.role === "observer") return ["You are watching. You can stop any robot"];
     return nextStep(this.operator, this.director.current === "walk");
   }
 
@@ -102,8 +117,8 @@ export class App {
     return warning("The building did not load", problem);
   }
 
-  private get ground(): Ground {
-    const fromAbove = this.director.fromAbove && !this.headset.presenting;
+  get ground(): Ground {
+    const fromAbove = (this.headset.presenting ? this.headset : this.director).fromAbove;
     const { level } = this.scenery;
     const barriers = fromAbove ? undefined : level.barriers;
     return { places: this.lab.namedPlaces, barriers, isExplored: (x, y) => level.isExplored(x, y) };
@@ -111,6 +126,7 @@ export class App {
 
   private onTap(event: PointerEvent): void {
     const { lab, operator, director } = this;
+    if (this.cockpit.tool) return;
     if (operator.aim.active) this.pointer.tap(event);
     else if (!operator.pilot.driving && !operator.errand.sent) {
       const robot = director.robotAt(lab.robots.values(), event.clientX, event.clientY);
@@ -121,10 +137,10 @@ export class App {
   private updatePage(): void {
     const { link, curtain } = this;
     const { level } = this.scenery;
+    for (const feature of this.features) feature.tick?.();
     this.hud.update(this.briefing);
     if (link.status === "refused") {
-      const advice = "Open the whole address that VETO printed, with the key after the #.";
-      curtain.fail("The lab refused this page", `${link.refusal}\n${advice}`);
+      curtain.askForCode("The lab refused this page", link.refusal);
     } else if (this.stage.renderer.getContext().isContextLost()) {
       this.operator.interrupt();
       curtain.fail("The 3D view was lost", "The browser took the graphics away from this page.");
@@ -155,11 +171,21 @@ export class App {
       ? headset.update(frame, surroundings, this.ground, seconds)
       : director.update(surroundings, this.inputs.look, seconds);
     if (!viewpoint) return;
-    if (frame) headset.panel.show(lab, operator, this.briefing);
-    else this.pointer.update();
+    if (!frame) this.updateFlatBody(viewpoint);
     this.scenery.update(lab, operator, viewpoint);
+    for (const feature of this.features) feature.update?.(viewpoint, seconds);
     stage.draw();
     if (!frame) stage.pacer.drew(now);
+  }
+
+  private updateFlatBody({ position, orientation }: Viewpoint): void {
+    const { body } = this.cockpit;
+    this.pointer.update();
+    Object.assign(body, { inVr: false, scale: 1, left: undefined, right: undefined });
+    body.head.position.copy(position);
+    body.head.orientation.copy(orientation);
+    const { goal } = this.operator.aim;
+    body.pointer = goal && { from: body.head.position, to: new Vector3(goal.x, goal.y, 0) };
   }
 
   private isLively(now: number): boolean {
@@ -175,6 +201,7 @@ export class App {
       lab.world?.bounds,
       robots.map((robot) => lab.routeOf(robot)?.phase),
       JSON.stringify(operator.aim.goal),
+      this.features.map((feature) => feature.look),
     ].join();
     const moving =
       director.active || operator.pilot.driving || robots.some((robot) => robot.moving);

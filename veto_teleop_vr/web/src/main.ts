@@ -1,6 +1,7 @@
 import { App } from "./app";
 import { accessKey } from "./link/identity";
 import { installProbe } from "./probe";
+import { CODE_DIGITS } from "./protocol";
 import { chooseQuality } from "./scene/quality";
 import { Stage } from "./scene/stage";
 import { Curtain } from "./ui/curtain";
@@ -11,11 +12,11 @@ function main(): void {
   const key = accessKey();
   // Pasting an address that differs only in its key does not load the page again.
   addEventListener("hashchange", () => location.reload());
-  if (!key) {
-    curtain.fail(
-      "This address has no key",
-      "Open the whole address that VETO printed, with the key after the #.",
-    );
+  // The QR code's address has a pairing code in the key's place.
+  const isCode = key.length === CODE_DIGITS && /^\d+$/.test(key);
+  if (!key || isCode) {
+    curtain.askForCode("Join this lab");
+    if (isCode) void curtain.pairing.submit(key);
     return;
   }
   let stage: Stage;

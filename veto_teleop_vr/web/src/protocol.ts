@@ -1,6 +1,13 @@
-// Generated from veto_teleop_vr/protocol.py by veto_teleop_vr.typescript. Do not edit.
+// Generated from veto_teleop_vr.protocol by veto_teleop_vr.typescript. Do not edit.
 
 export const VERSION = 1;
+export const WINDOW = 2;
+export const MAX_MESSAGE_BYTES = 4096;
+export const MAX_MESSAGES_PER_SECOND = 500;
+export const CLOSE_TO_RESUME = 4000;
+export const CODE_DIGITS = 6;
+export const MAX_ZONE_POINTS = 200;
+export const MAX_ASSET_BYTES = 8388608;
 export const TILE_M = 6.4;
 export const LOST_BELOW = 0.25;
 
@@ -9,11 +16,42 @@ export interface Hello {
   version: number;
   key: string;
   name: string;
+  ticket: string;
+  frame: number;
 }
 
 export interface Ack {
   type: "Ack";
   frame: number;
+}
+
+export interface Ping {
+  type: "Ping";
+  stamp: number;
+}
+
+export interface Rename {
+  type: "Rename";
+  name: string;
+}
+
+export interface Invite {
+  type: "Invite";
+  request: number;
+  role: "admin" | "observer" | "operator";
+}
+
+export interface Kick {
+  type: "Kick";
+  request: number;
+  operatorId: string;
+  ban: boolean;
+}
+
+export interface Emit {
+  type: "Emit";
+  id: number;
+  data: Uint8Array;
 }
 
 export interface Subscribe {
@@ -36,12 +74,6 @@ export interface Drive {
 export interface Stop {
   type: "Stop";
   robot: string;
-}
-
-export interface WantTiles {
-  type: "WantTiles";
-  x: number;
-  y: number;
 }
 
 export interface Take {
@@ -92,15 +124,75 @@ export interface SaveMap {
   request: number;
 }
 
+export interface WantTiles {
+  type: "WantTiles";
+  x: number;
+  y: number;
+}
+
+export interface AskFor {
+  type: "AskFor";
+  request: number;
+  robot: string;
+}
+
+export interface SceneNode {
+  id: string;
+  parent: string;
+  kind: "goal" | "group" | "hazard" | "keep_out" | "object";
+  name: string;
+  x: number;
+  y: number;
+  z: number;
+  yaw: number;
+  scale: number;
+  asset: string;
+  points: Array<number>;
+}
+
+export interface Change {
+  action: "add" | "remove" | "set";
+  node: SceneNode;
+  fields: Array<"name" | "parent" | "points" | "position" | "scale" | "yaw">;
+}
+
+export interface Edit {
+  type: "Edit";
+  request: number;
+  changes: Array<Change>;
+}
+
+export interface Undo {
+  type: "Undo";
+  request: number;
+}
+
+export interface Redo {
+  type: "Redo";
+  request: number;
+}
+
+export interface PointCamera {
+  type: "PointCamera";
+  robot: string;
+  pan: number;
+  tilt: number;
+}
+
 export interface Welcome {
   type: "Welcome";
   version: number;
   operatorId: string;
+  role: "admin" | "observer" | "operator";
+  ticket: string;
+  resumed: boolean;
+  events: Array<string>;
 }
 
 export interface Refused {
   type: "Refused";
   reason: string;
+  final: boolean;
 }
 
 export interface Reply {
@@ -108,6 +200,27 @@ export interface Reply {
   request: number;
   ok: boolean;
   reason: string;
+}
+
+export interface Pong {
+  type: "Pong";
+  stamp: number;
+}
+
+export interface Invitation {
+  type: "Invitation";
+  role: "admin" | "observer" | "operator";
+  code: string;
+  seconds: number;
+  address: string;
+  qr: Array<string>;
+}
+
+export interface Emitted {
+  type: "Emitted";
+  id: number;
+  stream: string | null;
+  data: Uint8Array;
 }
 
 export interface Robot {
@@ -127,30 +240,6 @@ export interface Robot {
 export interface Roster {
   type: "Roster";
   robots: Array<Robot>;
-}
-
-export interface Place {
-  kind: string;
-  name: string;
-  x: number;
-  y: number;
-  yaw: number | null;
-}
-
-export interface Zone {
-  kind: string;
-  name: string;
-  points: Array<number>;
-}
-
-export interface World {
-  type: "World";
-  name: string;
-  level: string;
-  bounds: Array<number>;
-  places: Array<Place>;
-  zones: Array<Zone>;
-  live: boolean;
 }
 
 export interface State {
@@ -204,6 +293,14 @@ export interface Proximity {
   obstacles: Uint8Array;
 }
 
+export interface Place {
+  kind: string;
+  name: string;
+  x: number;
+  y: number;
+  yaw: number | null;
+}
+
 export interface Route {
   type: "Route";
   robot: string;
@@ -214,14 +311,74 @@ export interface Route {
   waypoints: Array<number>;
 }
 
+export interface Zone {
+  kind: string;
+  name: string;
+  points: Array<number>;
+}
+
+export interface World {
+  type: "World";
+  name: string;
+  level: string;
+  bounds: Array<number>;
+  places: Array<Place>;
+  zones: Array<Zone>;
+  live: boolean;
+}
+
 export interface Rooms {
   type: "Rooms";
   rooms: Array<Place>;
 }
 
+export interface Person {
+  operatorId: string;
+  name: string;
+  role: "admin" | "observer" | "operator";
+}
+
+export interface People {
+  type: "People";
+  people: Array<Person>;
+}
+
+export interface Asset {
+  id: string;
+  name: string;
+  size: Array<number>;
+  path: string;
+}
+
+export interface Scene {
+  type: "Scene";
+  revision: number;
+  nodes: Array<SceneNode>;
+  assets: Array<Asset>;
+  canUndo: Array<string>;
+  canRedo: Array<string>;
+}
+
+export interface RobotMesh {
+  model: string;
+  path: string;
+}
+
+export interface RobotMeshes {
+  type: "RobotMeshes";
+  meshes: Array<RobotMesh>;
+}
+
+export interface Facing {
+  type: "Facing";
+  robot: string;
+  pan: number;
+  tilt: number;
+}
+
 export interface Frame {
   number: number;
-  events: Array<Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route | Rooms>;
+  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Scene | RobotMeshes | Facing>;
 }
 
 export interface Tile {
@@ -238,23 +395,36 @@ export interface TileBatch {
   waiting: number;
 }
 
-export type ClientMessage = Hello | Ack | Subscribe | Drive | Stop | WantTiles | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap;
-export type ServerEvent = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route | Rooms;
+export interface Picture {
+  robot: string;
+  jpeg: Uint8Array;
+}
+
+export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Edit | Undo | Redo | PointCamera;
+export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Scene | RobotMeshes | Facing;
 
 export function packMessage(message: ClientMessage): unknown[] {
   switch (message.type) {
     case "Hello":
-      return [0, message.version, message.key, message.name];
+      return [0, message.version, message.key, message.name, message.ticket, message.frame];
     case "Ack":
       return [1, message.frame];
+    case "Ping":
+      return [13, message.stamp];
+    case "Rename":
+      return [14, message.name];
+    case "Invite":
+      return [15, message.request, message.role];
+    case "Kick":
+      return [16, message.request, message.operatorId, message.ban];
+    case "Emit":
+      return [17, message.id, message.data];
     case "Subscribe":
       return [2, message.robot, message.level];
     case "Drive":
       return [5, message.robot, message.linear, message.angular, message.deadman, message.pressedAt, message.beacon, message.novice];
     case "Stop":
       return [6, message.robot];
-    case "WantTiles":
-      return [12, message.x, message.y];
     case "Take":
       return [3, message.request, message.robot];
     case "Release":
@@ -269,6 +439,18 @@ export function packMessage(message: ClientMessage): unknown[] {
       return [10, message.request, message.robot, message.x, message.y, message.yaw];
     case "SaveMap":
       return [11, message.request];
+    case "WantTiles":
+      return [12, message.x, message.y];
+    case "AskFor":
+      return [64, message.request, message.robot];
+    case "Edit":
+      return [80, message.request, message.changes.map((item) => [item.action, [item.node.id, item.node.parent, item.node.kind, item.node.name, item.node.x, item.node.y, item.node.z, item.node.yaw, item.node.scale, item.node.asset, item.node.points], item.fields])];
+    case "Undo":
+      return [81, message.request];
+    case "Redo":
+      return [82, message.request];
+    case "PointCamera":
+      return [96, message.robot, message.pan, message.tilt];
   }
 }
 
@@ -277,6 +459,10 @@ export function unpackWelcome(raw: unknown[]): Welcome {
     type: "Welcome",
     version: raw[1] as number,
     operatorId: raw[2] as string,
+    role: raw[3] as "admin" | "observer" | "operator",
+    ticket: raw[4] as string,
+    resumed: raw[5] as boolean,
+    events: raw[6] as Array<string>,
   };
 }
 
@@ -284,6 +470,7 @@ export function unpackRefused(raw: unknown[]): Refused {
   return {
     type: "Refused",
     reason: raw[1] as string,
+    final: raw[2] as boolean,
   };
 }
 
@@ -293,6 +480,33 @@ export function unpackReply(raw: unknown[]): Reply {
     request: raw[1] as number,
     ok: raw[2] as boolean,
     reason: raw[3] as string,
+  };
+}
+
+export function unpackPong(raw: unknown[]): Pong {
+  return {
+    type: "Pong",
+    stamp: raw[1] as number,
+  };
+}
+
+export function unpackInvitation(raw: unknown[]): Invitation {
+  return {
+    type: "Invitation",
+    role: raw[1] as "admin" | "observer" | "operator",
+    code: raw[2] as string,
+    seconds: raw[3] as number,
+    address: raw[4] as string,
+    qr: raw[5] as Array<string>,
+  };
+}
+
+export function unpackEmitted(raw: unknown[]): Emitted {
+  return {
+    type: "Emitted",
+    id: raw[1] as number,
+    stream: raw[2] as string | null,
+    data: raw[3] as Uint8Array,
   };
 }
 
@@ -316,36 +530,6 @@ export function unpackRoster(raw: unknown[]): Roster {
   return {
     type: "Roster",
     robots: (raw[1] as unknown[][]).map(unpackRobot),
-  };
-}
-
-export function unpackPlace(raw: unknown[]): Place {
-  return {
-    kind: raw[0] as string,
-    name: raw[1] as string,
-    x: raw[2] as number,
-    y: raw[3] as number,
-    yaw: raw[4] as number | null,
-  };
-}
-
-export function unpackZone(raw: unknown[]): Zone {
-  return {
-    kind: raw[0] as string,
-    name: raw[1] as string,
-    points: raw[2] as Array<number>,
-  };
-}
-
-export function unpackWorld(raw: unknown[]): World {
-  return {
-    type: "World",
-    name: raw[1] as string,
-    level: raw[2] as string,
-    bounds: raw[3] as Array<number>,
-    places: (raw[4] as unknown[][]).map(unpackPlace),
-    zones: (raw[5] as unknown[][]).map(unpackZone),
-    live: raw[6] as boolean,
   };
 }
 
@@ -408,6 +592,16 @@ export function unpackProximity(raw: unknown[]): Proximity {
   };
 }
 
+export function unpackPlace(raw: unknown[]): Place {
+  return {
+    kind: raw[0] as string,
+    name: raw[1] as string,
+    x: raw[2] as number,
+    y: raw[3] as number,
+    yaw: raw[4] as number | null,
+  };
+}
+
 export function unpackRoute(raw: unknown[]): Route {
   return {
     type: "Route",
@@ -420,10 +614,104 @@ export function unpackRoute(raw: unknown[]): Route {
   };
 }
 
+export function unpackZone(raw: unknown[]): Zone {
+  return {
+    kind: raw[0] as string,
+    name: raw[1] as string,
+    points: raw[2] as Array<number>,
+  };
+}
+
+export function unpackWorld(raw: unknown[]): World {
+  return {
+    type: "World",
+    name: raw[1] as string,
+    level: raw[2] as string,
+    bounds: raw[3] as Array<number>,
+    places: (raw[4] as unknown[][]).map(unpackPlace),
+    zones: (raw[5] as unknown[][]).map(unpackZone),
+    live: raw[6] as boolean,
+  };
+}
+
 export function unpackRooms(raw: unknown[]): Rooms {
   return {
     type: "Rooms",
     rooms: (raw[1] as unknown[][]).map(unpackPlace),
+  };
+}
+
+export function unpackPerson(raw: unknown[]): Person {
+  return {
+    operatorId: raw[0] as string,
+    name: raw[1] as string,
+    role: raw[2] as "admin" | "observer" | "operator",
+  };
+}
+
+export function unpackPeople(raw: unknown[]): People {
+  return {
+    type: "People",
+    people: (raw[1] as unknown[][]).map(unpackPerson),
+  };
+}
+
+export function unpackSceneNode(raw: unknown[]): SceneNode {
+  return {
+    id: raw[0] as string,
+    parent: raw[1] as string,
+    kind: raw[2] as "goal" | "group" | "hazard" | "keep_out" | "object",
+    name: raw[3] as string,
+    x: raw[4] as number,
+    y: raw[5] as number,
+    z: raw[6] as number,
+    yaw: raw[7] as number,
+    scale: raw[8] as number,
+    asset: raw[9] as string,
+    points: raw[10] as Array<number>,
+  };
+}
+
+export function unpackAsset(raw: unknown[]): Asset {
+  return {
+    id: raw[0] as string,
+    name: raw[1] as string,
+    size: raw[2] as Array<number>,
+    path: raw[3] as string,
+  };
+}
+
+export function unpackScene(raw: unknown[]): Scene {
+  return {
+    type: "Scene",
+    revision: raw[1] as number,
+    nodes: (raw[2] as unknown[][]).map(unpackSceneNode),
+    assets: (raw[3] as unknown[][]).map(unpackAsset),
+    canUndo: raw[4] as Array<string>,
+    canRedo: raw[5] as Array<string>,
+  };
+}
+
+export function unpackRobotMesh(raw: unknown[]): RobotMesh {
+  return {
+    model: raw[0] as string,
+    path: raw[1] as string,
+  };
+}
+
+export function unpackRobotMeshes(raw: unknown[]): RobotMeshes {
+  return {
+    type: "RobotMeshes",
+    meshes: (raw[1] as unknown[][]).map(unpackRobotMesh),
+  };
+}
+
+export function unpackFacing(raw: unknown[]): Facing {
+  return {
+    type: "Facing",
+    robot: raw[1] as string,
+    pan: raw[2] as number,
+    tilt: raw[3] as number,
   };
 }
 
@@ -452,6 +740,13 @@ export function unpackTileBatch(raw: unknown[]): TileBatch {
   };
 }
 
+export function unpackPicture(raw: unknown[]): Picture {
+  return {
+    robot: raw[0] as string,
+    jpeg: raw[1] as Uint8Array,
+  };
+}
+
 /** Events of a newer server are skipped. */
 function unpackEvent(raw: unknown[]): ServerEvent[] {
   switch (raw[0]) {
@@ -461,10 +756,14 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackRefused(raw)];
     case 34:
       return [unpackReply(raw)];
+    case 42:
+      return [unpackPong(raw)];
+    case 43:
+      return [unpackInvitation(raw)];
+    case 44:
+      return [unpackEmitted(raw)];
     case 35:
       return [unpackRoster(raw)];
-    case 36:
-      return [unpackWorld(raw)];
     case 37:
       return [unpackState(raw)];
     case 38:
@@ -473,8 +772,18 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackProximity(raw)];
     case 40:
       return [unpackRoute(raw)];
+    case 36:
+      return [unpackWorld(raw)];
     case 41:
       return [unpackRooms(raw)];
+    case 72:
+      return [unpackPeople(raw)];
+    case 88:
+      return [unpackScene(raw)];
+    case 89:
+      return [unpackRobotMeshes(raw)];
+    case 104:
+      return [unpackFacing(raw)];
     default:
       return [];
   }

@@ -19,16 +19,18 @@ export class Operator implements LinkListener {
   readonly pilot: Pilot;
   readonly errand: Errand;
   readonly aim = new Aim();
-  readonly saving = new Saving(() =>
-    this.link.send({ type: "SaveMap", request: ++this.requests }) ? this.requests : undefined,
-  );
+  readonly saving = new Saving(() => {
+    const request = this.link.nextRequest();
+    return this.link.send({ type: "SaveMap", request }) ? request : undefined;
+  });
   /** The device used last, whose buttons the hints name. */
   scheme: Scheme = matchMedia("(pointer: coarse)").matches ? "touch" : "keyboard";
   showsRays = false;
+  /** What Take does for a robot that someone else drives. */
+  askFor: ((robot: TrackedRobot) => void) | undefined;
   private selectedName = "";
   private subscribedName = "";
   private leasedName = "";
-  private requests = 0;
   private lastNotice = { text: "", until: 0 };
 
   constructor(
@@ -83,6 +85,7 @@ export class Operator implements LinkListener {
 
   onEvent(event: ServerEvent): void {
     this.errand.onEvent(event);
+    if (event.type === "Welcome" && !event.resumed) this.subscribedName = "";
     if (event.type === "Reply" && !this.saving.accept(event) && !event.ok)
       this.notify(event.reason);
     if (event.type === "Roster") this.onRoster();
@@ -98,7 +101,6 @@ export class Operator implements LinkListener {
   onLinkDown(): void {
     this.interrupt("The link to the lab was lost.");
     this.saving.onLinkDown();
-    this.subscribedName = "";
     this.leasedName = "";
   }
 
@@ -133,6 +135,10 @@ export class Operator implements LinkListener {
       this.release();
       return;
     }
+    if (robot.info.driverId && this.askFor) {
+      this.askFor(robot);
+      return;
+    }
     // Asking for a robot that someone else drives must not cost the lease in hand.
     if (!robot.info.driverId && robot.info.online) this.release();
     this.request("Take", robot.name);
@@ -165,7 +171,7 @@ export class Operator implements LinkListener {
     if (!state) return;
     this.errand.cancel("You set its pose.");
     const { x, y, yaw } = place;
-    const request = ++this.requests;
+    const request = this.link.nextRequest();
     this.link.send({ type: "SetPose", request, robot: state.robot, x, y, yaw: yaw ?? state.yaw });
   }
 
@@ -179,7 +185,7 @@ export class Operator implements LinkListener {
     const robot = this.sendable();
     const beacon = robot?.state?.beacon;
     if (!robot || beacon === undefined) return;
-    const request = ++this.requests;
+    const request = this.link.nextRequest();
     const { x, y, yaw } = goal;
     this.link.send({ type: "GoTo", request, robot: robot.name, x, y, yaw, beacon });
     const goalId = `${this.lab.operatorId}:${request}`;
@@ -256,7 +262,7 @@ export class Operator implements LinkListener {
   }
 
   private request(type: "Take" | "Release" | "ResetStop" | "CancelGoal", robot: string): void {
-    this.link.send({ type, request: ++this.requests, robot });
+    this.link.send({ type, request: this.link.nextRequest(), robot });
   }
 
   private onRoster(): void {

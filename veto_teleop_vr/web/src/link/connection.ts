@@ -1,13 +1,25 @@
 import { decode, encode } from "@msgpack/msgpack";
 import {
+  CLOSE_TO_RESUME,
   type ClientMessage,
   packMessage,
   type ServerEvent,
   unpackFrame,
   VERSION,
+  type Welcome,
 } from "../protocol";
 
 export type LinkStatus = "connecting" | "open" | "lost" | "refused";
+
+/** A message that a Reply answers, without its number. */
+type Request<Message = ClientMessage> = Message extends { request: number }
+  ? Omit<Message, "request">
+  : never;
+
+export interface Answer {
+  ok: boolean;
+  reason: string;
+}
 
 export interface LinkListener {
   onEvent(event: ServerEvent): void;
@@ -17,6 +29,7 @@ export interface LinkListener {
 const WATCH_MS = 250;
 const SILENT_TICKS = 8;
 const OPENING_TICKS = 24;
+const PING_TICKS = 2;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 4000;
 
@@ -29,8 +42,17 @@ export class Connection {
   status: LinkStatus = "connecting";
   refusal = "";
   frames = 0;
+  role: Welcome["role"] = "observer";
+  /** Lets another socket, or the next one, speak for the same operator. */
+  ticket = "";
+  /** Smoothed; undefined while there is no link. */
+  roundTripMs: number | undefined;
+  private lastFrame = 0;
+  private requests = 0;
+  private ticks = 0;
+  private readonly awaited = new Map<number, (answer: Answer) => void>();
   private socket: WebSocket | undefined;
-  private readonly listeners: LinkListener[] = [];
+  private readonly listeners: Partial<LinkListener>[] = [];
   private quietTicks = 0;
   private retryMs = FIRST_RETRY_MS;
 
@@ -39,7 +61,7 @@ export class Connection {
     public name: string,
   ) {}
 
-  listen(listener: LinkListener): void {
+  listen(listener: Partial<LinkListener>): void {
     this.listeners.push(listener);
   }
 
@@ -49,13 +71,34 @@ export class Connection {
     setInterval(() => {
       const limit = this.status === "open" ? SILENT_TICKS : OPENING_TICKS;
       if (this.socket && ++this.quietTicks > limit) this.drop();
+      if (this.status === "open" && ++this.ticks % PING_TICKS === 0) {
+        this.send({ type: "Ping", stamp: performance.now() });
+      }
     }, WATCH_MS);
   }
 
-  /** A name is only sent in Hello, so this joins again as a new operator. */
   rename(name: string): void {
     this.name = name;
-    this.drop();
+    this.send({ type: "Rename", name });
+  }
+
+  nextRequest(): number {
+    return ++this.requests;
+  }
+
+  /** Its Reply goes to the caller alone. If the link is lost first, it may still have been done. */
+  request(message: Request): Promise<Answer> {
+    const request = this.nextRequest();
+    if (this.status !== "open" || !this.send({ ...message, request })) {
+      return Promise.resolve({ ok: false, reason: "There is no link to the lab." });
+    }
+    return new Promise((resolve) => this.awaited.set(request, resolve));
+  }
+
+  /** The first message on any of the lab's sockets. */
+  get hello(): ClientMessage {
+    const { key, name, ticket, lastFrame: frame } = this;
+    return { type: "Hello", version: VERSION, key, name, ticket, frame };
   }
 
   /** Returns whether the message left. Nothing is queued: a late command is worse than none. */
@@ -68,8 +111,7 @@ export class Connection {
   private open(): void {
     const socket = new WebSocket(socketUrl("socket"));
     socket.binaryType = "arraybuffer";
-    socket.onopen = () =>
-      this.send({ type: "Hello", version: VERSION, key: this.key, name: this.name });
+    socket.onopen = () => this.send(this.hello);
     socket.onmessage = (message) => this.receive(message.data);
     socket.onclose = () => this.drop();
     this.socket = socket;
@@ -83,18 +125,33 @@ export class Connection {
     for (const event of frame.events) {
       if (event.type === "Refused") {
         this.refusal = event.reason;
-        // Once admitted, the cause is passing, such as a tab that slept through its frames.
-        if (this.status === "open") this.drop();
+        // Once admitted, most causes pass, such as a tab that slept through its frames.
+        if (this.status === "open" && !event.final) this.drop();
         else this.close("refused");
         return;
       }
-      if (event.type === "Welcome") {
-        this.status = "open";
-        this.retryMs = FIRST_RETRY_MS;
-      }
-      for (const listener of this.listeners) listener.onEvent(event);
+      if (this.consumes(event)) continue;
+      for (const listener of this.listeners) listener.onEvent?.(event);
     }
+    this.lastFrame = frame.number;
     this.send({ type: "Ack", frame: frame.number });
+  }
+
+  private consumes(event: ServerEvent): boolean {
+    if (event.type === "Welcome") {
+      this.status = "open";
+      this.retryMs = FIRST_RETRY_MS;
+      this.role = event.role;
+      this.ticket = event.ticket;
+      if (event.resumed) this.rename(this.name);
+    } else if (event.type === "Pong") {
+      const taken = performance.now() - event.stamp;
+      this.roundTripMs = 0.6 * (this.roundTripMs ?? taken) + 0.4 * taken;
+    } else if (event.type === "Reply") {
+      this.awaited.get(event.request)?.(event);
+      return this.awaited.delete(event.request);
+    }
+    return false;
   }
 
   private drop(): void {
@@ -108,10 +165,15 @@ export class Connection {
   private close(status: LinkStatus): void {
     if (this.socket) {
       this.socket.onopen = this.socket.onmessage = this.socket.onclose = null;
-      this.socket.close();
+      this.socket.close(CLOSE_TO_RESUME);
     }
     this.socket = undefined;
     this.status = status;
-    for (const listener of this.listeners) listener.onLinkDown();
+    this.roundTripMs = undefined;
+    for (const answer of this.awaited.values()) {
+      answer({ ok: false, reason: "The link to the lab was lost." });
+    }
+    this.awaited.clear();
+    for (const listener of this.listeners) listener.onLinkDown?.();
   }
 }

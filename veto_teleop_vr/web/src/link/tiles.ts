@@ -39,7 +39,7 @@ export class TileLink {
     };
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
-      send({ type: "Hello", version: VERSION, key: this.key, name: "" });
+      send({ type: "Hello", version: VERSION, key: this.key, name: "", ticket: "", frame: 0 });
       want();
     };
     socket.onmessage = async ({ data }: MessageEvent<ArrayBuffer>) => {

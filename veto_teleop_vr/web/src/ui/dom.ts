@@ -42,3 +42,20 @@ export function onPress(element: HTMLElement, action: () => void): void {
     if (event.detail === 0) action();
   });
 }
+
+/** Children that are strings become text, never markup. */
+export function element<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export function button(label: string, action: () => void, className = ""): HTMLButtonElement {
+  const made = element("button", { type: "button", className }, label);
+  onClick(made, action);
+  return made;
+}

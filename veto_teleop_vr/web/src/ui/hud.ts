@@ -1,3 +1,4 @@
+import type { Cockpit } from "../cockpit";
 import type { Alert } from "../control/alert";
 import type { Briefing } from "../control/briefing";
 import type { Phrase } from "../control/guidance";
@@ -6,6 +7,7 @@ import type { Lab } from "../lab/lab";
 import { type Director, VIEW_NAMES } from "../views/director";
 import type { Headset } from "../xr/headset";
 import { byId, onClick, onPress, part, setAttribute, setShown, setText } from "./dom";
+import { NoteBanners } from "./notes";
 import { PlaceList } from "./places";
 import { RosterList } from "./roster";
 
@@ -13,6 +15,7 @@ import { RosterList } from "./roster";
 export class Hud {
   private readonly roster: RosterList;
   private readonly places: PlaceList;
+  private readonly notes: NoteBanners;
   private shownStep = "";
 
   constructor(
@@ -20,7 +23,9 @@ export class Hud {
     private readonly operator: Operator,
     private readonly director: Director,
     private readonly headset: Headset,
+    cockpit: Cockpit,
   ) {
+    this.notes = new NoteBanners(cockpit);
     this.roster = new RosterList(lab, operator);
     this.places = new PlaceList(lab, operator);
     for (const name of VIEW_NAMES) onClick(byId(`view-${name}`), () => director.show(name));
@@ -51,6 +56,7 @@ export class Hud {
     this.roster.update();
     this.showStep(step);
     this.places.update();
+    this.notes.update();
     for (const [id, alert] of Object.entries(notes)) showAlert(byId(id), alert);
     setShown(byId("reset"), !!operator.selected?.state?.stopped);
     setShown(byId("cancel-goal"), operator.canCancelGoal || notes.journey?.severity === "warning");

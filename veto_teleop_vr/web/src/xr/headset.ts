@@ -1,5 +1,7 @@
 import { Matrix4, Quaternion, Vector3 } from "three";
+import { nextStep, type Phrase } from "../control/guidance";
 import type { Operator } from "../control/operator";
+import type { Services } from "../feature";
 import { DELIBERATE_HOLD_MS, PolledButton } from "../input/button";
 import type { Ground } from "../scene/floor";
 import { UP } from "../scene/frames";
@@ -29,13 +31,15 @@ export class Headset {
   private readonly handsets: Handset[];
   private readonly buttons: PolledButton[];
   private readonly orientation = new Quaternion();
+  private readonly stage: Stage;
+  private readonly operator: Operator;
   private entering = false;
 
-  constructor(
-    private readonly stage: Stage,
-    private readonly operator: Operator,
-  ) {
+  constructor(private readonly services: Services) {
     const { left, right, rig } = this;
+    const { operator } = services;
+    this.operator = operator;
+    this.stage = services.stage;
     this.handsets = [
       new Handset(left, new Wand(left, right, operator)),
       new Handset(right, new Wand(right, left, operator)),
@@ -90,8 +94,18 @@ export class Headset {
     return this.stage.renderer.xr.isPresenting;
   }
 
-  get hasController(): boolean {
-    return !!(this.left.source ?? this.right.source);
+  get fromAbove(): boolean {
+    return false;
+  }
+
+  get step(): Phrase {
+    if (!(this.left.source ?? this.right.source)) return ["Pick up the controllers to drive"];
+    return nextStep(this.operator, false);
+  }
+
+  /** For `window.veto`. */
+  probe(): object {
+    return { xrFrames: this.frames };
   }
 
   async enter(): Promise<void> {
@@ -147,7 +161,9 @@ export class Headset {
       handset.wand.update(matrix.multiplyMatrices(rig.matrix, handset.matrix), ground);
     }
     this.panel.follow(rig, seconds);
+    this.panel.show(this.services.lab, operator, this.services.briefing);
     this.orientation.setFromRotationMatrix(matrix.lookAt(ORIGIN, rig.gaze, UP));
+    this.services.cockpit.body.head.position.copy(rig.head);
     return {
       position: rig.head,
       orientation: this.orientation,

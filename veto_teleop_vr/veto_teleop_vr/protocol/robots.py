@@ -1,46 +1,11 @@
-"""The operator protocol: MessagePack over one WebSocket. These types generate the TypeScript.
+"""Driving robots, and what they sense."""
 
-Every struct is an array of its fields; a message or an event starts with its tag. Fields are
-only ever added at the end, with a default. Poses are in the map frame, in metres and radians.
-"""
+from typing import Literal
 
-from typing import Annotated, Literal
+from veto_teleop_vr.protocol.basics import Beacon, Coordinate, Count, Name, Record, Speed
+from veto_teleop_vr.protocol.world import Place
 
-import msgspec
-
-VERSION = 1
-WINDOW = 2
-"""Frames that the server sends ahead of the client's acknowledgement."""
-MAX_MESSAGE_BYTES = 4096
-MAX_MESSAGES_PER_SECOND = 500
-TILE_M = 6.4
-"""The side of a live level's tiles. Tile (0, 0) has its lowest corner at the map's origin."""
-
-Name = Annotated[str, msgspec.Meta(max_length=64)]
-Count = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
-# The bounds also refuse NaN and infinity.
-Speed = Annotated[float, msgspec.Meta(ge=-100, le=100)]
-Beacon = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
-Coordinate = Annotated[float, msgspec.Meta(ge=-1e7, le=1e7)]
 SubscriptionLevel = Literal["none", "partial", "full"]
-
-
-class Record(msgspec.Struct, array_like=True):
-    pass
-
-
-class Hello(Record, tag=0):
-    """The client's first message."""
-
-    version: int
-    key: Annotated[str, msgspec.Meta(max_length=256)]
-    name: Name
-
-
-class Ack(Record, tag=1):
-    """This frame and all before it have been handled."""
-
-    frame: Count
 
 
 class Subscribe(Record, tag=2):
@@ -118,42 +83,6 @@ class SetPose(Record, tag=10):
     yaw: Coordinate
 
 
-class SaveMap(Record, tag=11):
-    """Save a live map. The reply's `reason` says where it went, or why not. Anyone may."""
-
-    request: Count
-
-
-class WantTiles(Record, tag=12):
-    """On the socket `/tiles` only: asks for one TileBatch, nearest to this point first."""
-
-    x: Coordinate
-    y: Coordinate
-
-
-RobotRequest = Take | Release | ResetStop | GoTo | CancelGoal | SetPose
-Request = RobotRequest | SaveMap
-"""Each is answered by a Reply."""
-ClientMessage = Hello | Ack | Subscribe | Drive | Stop | WantTiles | Request
-
-
-class Welcome(Record, tag=32):
-    version: int
-    operator_id: str
-
-
-class Refused(Record, tag=33):
-    """Why the server is closing the connection."""
-
-    reason: str
-
-
-class Reply(Record, tag=34):
-    request: int
-    ok: bool
-    reason: str
-
-
 class Robot(Record):
     name: str
     model: str
@@ -171,33 +100,6 @@ class Robot(Record):
 
 class Roster(Record, tag=35):
     robots: list[Robot]
-
-
-class Place(Record):
-    kind: str
-    name: str
-    x: float
-    y: float
-    yaw: float | None
-
-
-class Zone(Record):
-    kind: str
-    name: str
-    points: list[float]
-    """x, y pairs: two make a line, more make a polygon."""
-
-
-class World(Record, tag=36):
-    name: str
-    level: str
-    """The path of the level's .glb, to fetch with `Authorization: Bearer KEY`; empty if live."""
-    bounds: list[float]
-    """xmin, ymin, xmax, ymax."""
-    places: list[Place]
-    zones: list[Zone]
-    live: bool = False
-    """The map is being made, and the level comes as tiles on the socket `/tiles`."""
 
 
 class State(Record, tag=37):
@@ -275,35 +177,6 @@ class Route(Record, tag=40):
     """x, y pairs."""
 
 
-class Rooms(Record, tag=41):
-    rooms: list[Place]
-    """Of kind room, corridor or hall, each at a point well inside."""
-
-
-Event = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route | Rooms
-
-
-class Frame(Record):
-    """Every server message. At least four a second come, unless WINDOW are unanswered."""
-
-    number: int
-    events: list[Event]
-
-
-class Tile(Record):
-    column: int
-    row: int
-    digest: int
-    data: bytes
-
-
-class TileBatch(Record):
-    """Every server message on `/tiles`. It answers a WantTiles, as soon as there is news."""
-
-    tiles: list[Tile]
-    keys: list[int] | None
-    """Column, row pairs of all the level's tiles, when that list is news. Drop any other tile."""
-    textures: bytes
-    """A JPEG of square textures, one below the other, when it is news."""
-    waiting: int
-    """Tiles that did not fit in this batch."""
+RobotRequest = Take | Release | ResetStop | GoTo | CancelGoal | SetPose
+RobotMessage = Subscribe | Drive | Stop | RobotRequest
+RobotEvent = Roster | State | Readings | Proximity | Route

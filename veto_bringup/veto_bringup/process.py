@@ -1,0 +1,19 @@
+"""One process of a lab."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Process:
+    package: str
+    executable: str
+    namespace: str = "/veto"
+    parameters: Mapping[str, object] = field(default_factory=dict)
+    arguments: tuple[str, ...] = ()
+    is_node: bool = True
+    """A node runs as long as the lab does, and is restarted if it dies. Anything else runs once."""
+
+    @property
+    def label(self) -> str:
+        return self.executable if self.namespace == "/veto" else self.namespace.strip("/")

@@ -1,0 +1,65 @@
+"""Everything that decides who gets in."""
+
+import contextlib
+import ipaddress
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from veto_common.errors import VetoError
+from veto_common.files import write_atomic
+from veto_teleop_vr.access.keys import Grant, Keys
+from veto_teleop_vr.access.pairing import Pairing
+
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+
+def parse_network(text: str) -> Network:
+    try:
+        return ipaddress.ip_network(text.strip(), strict=False)
+    except ValueError:
+        raise VetoError(
+            f"'{text}' is no address or network; write it as 192.168.1.7 or 192.168.1.0/24."
+        ) from None
+
+
+class Door:
+    def __init__(
+        self,
+        lab_key: str,
+        allow: Iterable[str] = (),
+        deny: Iterable[str] = (),
+        kicks_file: Path | None = None,
+    ) -> None:
+        """`kicks_file` keeps kicks in force when the viewer restarts."""
+        self.keys = Keys(lab_key)
+        self.pairing = Pairing()
+        self._allow = [*map(parse_network, allow)]
+        self._deny = [*map(parse_network, deny)]
+        self._banned: set[str] = set()
+        self._kicks_file = kicks_file
+        if kicks_file:
+            with contextlib.suppress(FileNotFoundError):
+                self.keys.revoked, self._banned = map(set, json.loads(kicks_file.read_bytes()))
+
+    def admits(self, peer: str, own: str) -> bool:
+        """`own` is the address that the peer called. The lab's machine can never be shut out."""
+        if peer == own:
+            return True
+        address = ipaddress.ip_address(peer)
+        address = getattr(address, "ipv4_mapped", None) or address
+        if peer in self._banned or any(address in network for network in self._deny):
+            return False
+        return not self._allow or any(address in network for network in self._allow)
+
+    def shut_out(self, grant: Grant, banned_address: str = "") -> None:
+        if grant.serial:
+            self.keys.revoked.add(grant.serial)
+            # Or they would pair again with the code that they came by.
+            self.pairing.withdraw(grant.role)
+        if banned_address:
+            self._banned.add(banned_address)
+        if self._kicks_file:
+            kicks = json.dumps([sorted(self.keys.revoked), sorted(self._banned)])
+            with contextlib.suppress(VetoError, OSError):
+                write_atomic(self._kicks_file, kicks.encode())

@@ -1,0 +1,7 @@
+"""The people."""
+
+from veto_teleop_vr.viewer import Viewer
+
+
+def install(viewer: Viewer) -> None:
+    pass

@@ -1,0 +1,116 @@
+"""Joining, staying and leaving; and the events that other packages add."""
+
+from typing import Annotated
+
+import msgspec
+
+from veto_teleop_vr.protocol.basics import Beacon, Count, Name, Record, Role
+
+VERSION = 1
+WINDOW = 2
+"""Frames that the server sends ahead of the client's acknowledgement."""
+MAX_MESSAGE_BYTES = 4096
+MAX_MESSAGES_PER_SECOND = 500
+CLOSE_TO_RESUME = 4000
+"""The close code of a client that will be back. With 1000 or 1001 it leaves for good."""
+CODE_DIGITS = 6
+
+
+class Hello(Record, tag=0):
+    """The client's first message."""
+
+    version: int
+    key: Annotated[str, msgspec.Meta(max_length=256)]
+    name: Name
+    ticket: Name = ""
+    """From an earlier Welcome, to go on as that operator."""
+    frame: Count = 0
+    """With a ticket, the last frame that was handled."""
+
+
+class Ack(Record, tag=1):
+    """This frame and all before it have been handled."""
+
+    frame: Count
+
+
+class Ping(Record, tag=13):
+    stamp: Beacon
+
+
+class Rename(Record, tag=14):
+    name: Name
+
+
+class Invite(Record, tag=15):
+    """An admin asks for a pairing code. An Invitation comes before the Reply."""
+
+    request: Count
+    role: Role
+
+
+class Kick(Record, tag=16):
+    """An admin ends someone's connection, and voids the key that they got by pairing."""
+
+    request: Count
+    operator_id: Name
+    ban: bool = False
+    """Also shut out their address until the lab ends."""
+
+
+class Emit(Record, tag=17):
+    """An event that another package has added, by its id in Welcome."""
+
+    id: Count
+    data: bytes
+    """MessagePack."""
+
+
+class Welcome(Record, tag=32):
+    version: int
+    operator_id: str
+    role: Role = "admin"
+    ticket: str = ""
+    resumed: bool = False
+    events: list[str] = msgspec.field(default_factory=list)
+    """The names of the events that other packages have added. An event's id is its index."""
+
+
+class Refused(Record, tag=33):
+    """Why the server is closing the connection."""
+
+    reason: str
+    final: bool = False
+    """Trying again would not help, or is not wanted."""
+
+
+class Reply(Record, tag=34):
+    request: int
+    ok: bool
+    reason: str
+
+
+class Pong(Record, tag=42):
+    stamp: float
+
+
+class Invitation(Record, tag=43):
+    role: Role
+    code: str
+    seconds: float
+    """For how long the code holds."""
+    address: str
+    """Where to type the code."""
+    qr: list[str]
+    """Rows of 0 and 1, with no margin: a QR code of the address with the code in it."""
+
+
+class Emitted(Record, tag=44):
+    id: int
+    stream: str | None
+    """Which stream of a newest-wins event this is; nil for a reliable one."""
+    data: bytes
+
+
+LinkMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit
+LinkEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted

@@ -1,0 +1,93 @@
+"""What passes between operators and robots."""
+
+import contextlib
+import math
+import weakref
+from collections.abc import Iterable
+from typing import Protocol, get_args
+
+import msgspec
+
+from veto_teleop_vr import protocol
+from veto_teleop_vr.hub import Hub
+from veto_teleop_vr.refusal import RequestError
+from veto_teleop_vr.session import Session
+
+RELAY_SILENCE_S = 1.0
+
+
+class Uplink(Protocol):
+    """The way to the relay."""
+
+    def drive(self, session: Session, command: protocol.Drive) -> None: ...
+    def stop(self, session: Session, command: protocol.Stop) -> None: ...
+    def announce(self, operator_ids: list[str], full_robots: list[str]) -> None: ...
+    def leave(self, session: Session) -> None: ...
+    async def request(self, session: Session, request: protocol.RobotRequest) -> None: ...
+
+
+class RobotDesk:
+    def __init__(self, hub: Hub, uplink: Uplink) -> None:
+        self._hub = hub
+        self._uplink = uplink
+        self._robots: list[protocol.Robot] = []
+        self._online: set[str] = set()
+        self._roster_at = -math.inf
+        self._held_before = weakref.WeakKeyDictionary[Session, str]()
+        hub.handle(protocol.Subscribe, lambda _session, _message: self._announce(), "observer")
+        hub.handle(protocol.Stop, uplink.stop, "observer")
+        hub.handle(protocol.Drive, uplink.drive, "operator")
+        for kind in get_args(protocol.RobotRequest):
+            hub.handle(kind, uplink.request, "operator")
+        hub.on_join.append(self._on_join)
+        hub.on_leave.append(self._on_leave)
+        hub.on_heartbeat.append(self._on_heartbeat)
+
+    def post(self, events: Iterable[protocol.Event]) -> None:
+        """Events of robots. Those of a robot that is offline are dropped."""
+        self._hub.post(event for event in events if getattr(event, "robot", "") in self._online)
+
+    def set_roster(self, robots: list[protocol.Robot], now: float) -> None:
+        self._roster_at = now
+        self._show_roster(robots)
+
+    def hears_relay(self, now: float) -> bool:
+        return now - self._roster_at <= RELAY_SILENCE_S
+
+    def _on_leave(self, session: Session) -> None:
+        """The lease ends at once, which stops the robot and frees it for others."""
+        self._held_before[session], session.outbox.favourite = session.outbox.favourite, ""
+        self._uplink.leave(session)
+
+    def _on_join(self, session: Session) -> None:
+        if robot := self._held_before.pop(session, ""):
+            self._hub.run(self._take_back(session, robot))
+
+    async def _take_back(self, session: Session, robot: str) -> None:
+        with contextlib.suppress(RequestError):
+            await self._uplink.request(session, protocol.Take(0, robot))
+
+    def _on_heartbeat(self, now: float) -> None:
+        self._announce()
+        if not self.hears_relay(now):
+            self._show_roster([msgspec.structs.replace(r, online=False) for r in self._robots])
+
+    def _show_roster(self, robots: list[protocol.Robot]) -> None:
+        online = {robot.name for robot in robots if robot.online}
+        for name in self._online - online:
+            self._hub.board.withdraw(name)
+        self._robots, self._online = robots, online
+        held = {robot.driver_id: robot.name for robot in robots}
+        for session in self._hub.sessions:
+            session.outbox.favourite = held.get(session.operator_id, "")
+        self._hub.post([protocol.Roster(robots)])
+
+    def _announce(self) -> None:
+        sessions = self._hub.sessions
+        full = {
+            robot
+            for session in sessions
+            for robot, level in session.levels.items()
+            if level == "full" and robot in self._online
+        }
+        self._uplink.announce([session.operator_id for session in sessions], sorted(full))

@@ -1,0 +1,95 @@
+import { Quaternion, type Ray, Vector3 } from "three";
+import type { Alert } from "./control/alert";
+import type { Phrase } from "./control/guidance";
+import type { Ground } from "./scene/floor";
+
+export type Side = "left" | "right";
+
+export interface MenuItem {
+  label: string;
+  /** Makes it a switch. */
+  on?: boolean;
+  /** Without it, the item is a line of text. */
+  act?: () => void;
+  /** It must be chosen twice. */
+  confirm?: boolean;
+}
+
+export interface MenuPage {
+  title: string;
+  /** Asked whenever the menu is painted. A page with no items is left out. */
+  items(): MenuItem[];
+}
+
+/** A ray in the map frame, and whether its trigger, pinch or button is down. */
+export interface Pointer {
+  ray: Ray;
+  pressed: boolean;
+}
+
+/** Takes over pointing from Go to, such as the editor does. */
+export interface Tool {
+  /** What to do next, in place of the hint on driving. */
+  readonly step: Phrase;
+  /** Called each VR frame; without a pointer when it is lost or on a menu. Gives the ray's length. */
+  point(pointer: Pointer | undefined, ground: Ground): number | undefined;
+}
+
+/** In the map frame. It looks or points along its own -z, with +y up. */
+export interface BodyPart {
+  position: Vector3;
+  orientation: Quaternion;
+}
+
+export interface Limb extends BodyPart {
+  holdsController: boolean;
+  /** From thumb to little finger: 0 is straight and 1 is curled. */
+  curls: number[];
+}
+
+/** This person, as others may see them. */
+export class Body {
+  inVr = false;
+  /** Metres of the map for each metre of the person: over 1 at the table-top model. */
+  scale = 1;
+  readonly head: BodyPart = { position: new Vector3(), orientation: new Quaternion() };
+  left: Limb | undefined;
+  right: Limb | undefined;
+  pointer: { from: Vector3; to: Vector3 } | undefined;
+}
+
+/** What the headset does for the features while it presents. */
+export interface Immersion {
+  buzz(strength: number, milliseconds: number, side?: Side): void;
+  askText(title: string, initial: string): Promise<string | undefined>;
+}
+
+/** A warning or a piece of news, with the place that it concerns. */
+export interface Tiding extends Alert {
+  at?: { x: number; y: number };
+}
+
+/** Where the features meet, so that none needs to know another. */
+export class Cockpit {
+  readonly body = new Body();
+  /** Pages of the wrist menu, after the headset's own. */
+  readonly menu: MenuPage[] = [];
+  /** Each may give a note that shows with the alerts, and choices that go with it. */
+  readonly notes: (() => (Alert & { choices?: MenuItem[] }) | undefined)[] = [];
+  /** Called for each tiding; the log is one of them. */
+  readonly listeners: ((tiding: Tiding) => void)[] = [];
+  /** Painted pictures for VR: small ones for the wrist, at most 320 pixels square. */
+  readonly dials: { canvas: HTMLCanvasElement; version: number }[] = [];
+  /** Round trip and data age as one short line, for the status panel. */
+  linkFigures = "";
+  tool: Tool | undefined;
+  immersion: Immersion | undefined;
+
+  get currentNotes(): (Alert & { choices?: MenuItem[] })[] {
+    return this.notes.flatMap((note) => note() ?? []);
+  }
+
+  tell(tiding: Tiding): void {
+    for (const listener of this.listeners) listener(tiding);
+  }
+}
