@@ -70,7 +70,8 @@ class Layout:
 
     def in_workspace(self, *command: str | Path) -> list[str]:
         """Wrap a command so that it runs with the built workspace sourced."""
-        script = 'source "$0" && exec -- "$@"'
+        # colcon's script leaves Python's path unquoted, and the checkout's path may have spaces.
+        script = 'IFS= && source "$0" && exec -- "$@"'
         return ["bash", "-c", script, str(self.install / "local_setup.bash"), *map(str, command)]
 
 
