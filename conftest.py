@@ -24,6 +24,14 @@ importlib.import_module("veto_teleop_vr")
 TEST_DOMAINS = range(60, 101)
 
 
+@pytest.fixture(scope="module", autouse=True)
+def own_state_folder(tmp_path_factory):
+    """Certificates and the demo's scene go here, not to the home of whoever runs the tests."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     """Other people's maps and captures, which are not part of the project."""
