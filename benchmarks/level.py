@@ -7,7 +7,6 @@ import asyncio
 import contextlib
 import itertools
 import math
-import os
 import signal
 import subprocess
 import sys
@@ -23,6 +22,7 @@ from rclpy.utilities import try_shutdown
 
 from benchmarks.exploration import explore
 from benchmarks.harness import Figure, Options
+from benchmarks.running_lab import use_own_domain
 from veto_common.geometry import Floats, Pose
 from veto_common.ros import topics
 from veto_mapping.level.generate import generate_level
@@ -46,7 +46,6 @@ LOOP_CLOSURE = Pose(0.3, -0.2, 0.02)
 QUIET_S = 4.0
 START_PATIENCE_S = 60.0
 TARGET_S = 0.4
-DOMAIN = "101"
 IMAGE_SIDE, IMAGE_MARGIN, PIXEL_M = 72, 4, 0.1
 
 
@@ -173,8 +172,7 @@ def _with_box(grid: Grid, spot: Floats) -> Grid:
 @contextlib.contextmanager
 def _nodes() -> Iterator[str]:
     """A live map server and a viewer. Gives the operator's URL."""
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    os.environ.setdefault("ROS_DOMAIN_ID", DOMAIN)
+    use_own_domain()
     with address.listen(address.DEFAULT_HOST, 0) as probe:
         port, key = probe.getsockname()[1], address.new_key()
     with tempfile.TemporaryDirectory() as folder:

@@ -12,7 +12,7 @@ from veto_bringup.cli import arguments
 from veto_bringup.cli.result import Result
 from veto_common.errors import VetoError
 
-BENCHMARKS = ("level", "localize", "navigate", "rooms", "safety", "slam")
+BENCHMARKS = ("clients", "level", "localize", "navigate", "rooms", "safety", "slam")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,0 +1,49 @@
+"""A whole simulated lab for a benchmark, started as a user starts it."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from veto_common.errors import VetoError
+
+DOMAIN = "101"
+MODELS = ("patrolbot", "peoplebot", "p3dx", "p3at")
+READY = "VETO ready: "
+
+
+def use_own_domain() -> None:
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ.setdefault("ROS_DOMAIN_ID", DOMAIN)
+
+
+@contextlib.contextmanager
+def running_lab(building: Path, robots: int) -> Iterator[str]:
+    """Gives the admin's URL. The robots are r0, r1 and so on."""
+    use_own_domain()
+    lab = {
+        "version": 1,
+        "world": {"map": str(building.absolute())},
+        "robots": {
+            f"r{number}": {"model": MODELS[number % len(MODELS)], "driver": "aria", "port": "sim"}
+            for number in range(robots)
+        },
+        "viewer": {"port": 0},
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        (lab_file := Path(folder, "lab.yaml")).write_text(json.dumps(lab))
+        command = [sys.executable, "-P", "-m", "veto_bringup", "up", str(lab_file)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                ready = next((line for line in process.stdout or () if line.startswith(READY)), "")
+                if not ready:
+                    raise VetoError("the benchmark's lab did not start.")
+                yield ready.removeprefix(READY).strip()
+            finally:
+                process.send_signal(signal.SIGINT)
+                process.communicate()

@@ -1,0 +1,136 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from veto_common.errors import InputError
+from veto_teleop_vr.access import certificate, pairing
+from veto_teleop_vr.access.door import Door
+from veto_teleop_vr.access.invitation import for_terminal, invitation
+from veto_teleop_vr.access.keys import ROLES, Keys
+from veto_teleop_vr.access.pairing import Pairing, WrongCodeError
+from veto_teleop_vr.sockets import is_own_origin
+
+KEY = "0123456789abcdef"
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_paired_key_gives_its_role_and_cannot_be_raised(role):
+    key = Keys(KEY).issue(role)
+    assert Keys(KEY).grant_of(key).role == role
+    assert Keys(KEY[::-1]).grant_of(key) is None
+    for other in set(ROLES) - {role}:
+        assert Keys(KEY).grant_of(key.replace(role, other)) is None
+
+
+@given(st.text(st.sampled_from("admin-~0123é\ud800"), max_size=40))
+def test_no_other_text_is_a_key(text):
+    assert Keys(KEY).grant_of(text) is None
+
+
+def test_a_code_is_read_as_people_type_it_and_expires():
+    codes = Pairing()
+    code = codes.invite("operator", now=0)
+    wide = "".join(chr(0xFF10 + int(digit)) for digit in code)
+    for typed in (code, f" {code[:3]} {code[3:]}\n", f"{code[:3]}-{code[3:]}", wide):
+        assert codes.redeem(typed, "a", now=599) == "operator"
+    with pytest.raises(WrongCodeError, match="expired"):
+        codes.redeem(code, "a", now=601)
+
+
+def test_an_admins_code_works_once():
+    codes = Pairing()
+    code = codes.invite("admin", now=0)
+    assert codes.redeem(code, "a", now=1) == "admin"
+    with pytest.raises(WrongCodeError):
+        codes.redeem(code, "a", now=1)
+
+
+def test_wrong_guesses_slow_their_address_and_at_last_void_the_code():
+    codes = Pairing()
+    code = codes.invite("operator", now=0)
+
+    def guess_wrong(address):
+        with pytest.raises(WrongCodeError, match="wrong or has expired"):
+            codes.redeem("none", address, now=0)
+
+    for _ in range(pairing.FREE_GUESSES):
+        guess_wrong("a")
+    with pytest.raises(WrongCodeError, match="Try again in 30 s"):
+        codes.redeem(code, "a", now=0)
+    assert codes.redeem(code, "b", now=0) == codes.redeem(code, "a", now=30) == "operator"
+    for number in range(pairing.MOST_WRONG_GUESSES):
+        guess_wrong(f"c{number}")
+    with pytest.raises(WrongCodeError):
+        codes.redeem(code, "b", now=0)
+
+
+@pytest.mark.parametrize(
+    ("peer", "admitted"),
+    [
+        ("192.0.2.7", True),
+        ("::ffff:192.0.2.7", True),
+        ("192.0.2.66", False),
+        ("198.51.100.1", False),
+        ("2001:db8::1", False),
+        ("203.0.113.1", True),
+    ],
+)
+def test_deny_beats_allow_and_the_labs_own_machine_beats_both(peer, admitted):
+    door = Door(KEY, allow=["192.0.2.0/24"], deny=["192.0.2.66", "203.0.113.0/24"])
+    assert door.admits(peer, own="203.0.113.1") == admitted
+
+
+def test_a_kick_outlives_a_restart(tmp_path):
+    door = Door(KEY, kicks_file=tmp_path / "kicks")
+    key = door.keys.issue("operator")
+    door.shut_out(door.keys.grant_of(key), "192.0.2.7")
+    again = Door(KEY, kicks_file=tmp_path / "kicks")
+    assert again.keys.grant_of(key) is None
+    assert not again.admits("192.0.2.7", own="192.0.2.1")
+
+
+@pytest.mark.parametrize(
+    ("origin", "host", "tls", "own"),
+    [
+        ("http://localhost:1", "localhost:1", False, True),
+        ("https://lab.example:1", "lab.example:1", True, True),
+        ("http://lab.example:1", "lab.example:1", False, False),
+        ("https://other.example:1", "lab.example:1", True, False),
+        ("null", "localhost:1", False, False),
+        ("http://[", "localhost:1", False, False),
+    ],
+)
+def test_origins(origin, host, tls, own):
+    assert is_own_origin(origin, host, tls) == own
+
+
+def test_a_made_certificate_is_private_and_kept_until_it_is_damaged():
+    first = certificate.self_signed(["192.0.2.1"])
+    pin = first.pin
+    assert first.private_key.stat().st_mode & 0o077 == 0
+    assert certificate.self_signed(["192.0.2.1"]).pin == pin
+    assert certificate.self_signed(["lab.example"]).pin != pin
+    first.certificate.write_text("damaged")
+    assert certificate.self_signed(["192.0.2.1"]).pin != pin
+
+
+def test_a_labs_own_certificate_reads_as_windows_saves_it_and_needs_its_key(tmp_path):
+    one, other = (certificate.self_signed([name]) for name in ("one.example", "other.example"))
+    saved = tmp_path / "lab.pem"
+    saved.write_bytes(b"\xef\xbb\xbf" + one.certificate.read_bytes().replace(b"\n", b"\r\n"))
+    own = certificate.Identity(saved, saved)
+    assert own.context()
+    assert own.pin == one.pin
+    with pytest.raises(InputError, match=r"not the key of lab\.pem"):
+        certificate.Identity(saved, other.private_key).context()
+
+
+def test_the_terminals_qr_code_scans():
+    text = for_terminal(invitation("operator", "012345", "https://192.0.2.1:8443"), colours=False)
+    lines = [line[2:] for line in text.splitlines() if "█" in line]
+    lit = [[cell in halves for cell in line] for line in lines for halves in ("█▀", "█▄")]
+    image = np.pad(np.uint8(lit) * 255, 2, constant_values=255).repeat(8, 0).repeat(8, 1)
+    assert cv2.QRCodeDetector().detectAndDecode(image)[0] == "https://192.0.2.1:8443/#012345"
+    assert "012 345" in text
