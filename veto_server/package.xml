@@ -2,12 +2,13 @@
 <package format="3">
   <name>veto_server</name>
   <version>0.1.0</version>
-  <description>The relay (roster, subscription levels, leases) and the proximity filter.</description>
+  <description>The relay (roster, subscription levels, leases), the proximity filter and the scene.</description>
   <maintainer email="maintainers@veto.example">VETO maintainers</maintainer>
   <license>Apache-2.0</license>
 
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-shapely</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>veto_common</exec_depend>
   <exec_depend>veto_msgs</exec_depend>

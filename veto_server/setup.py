@@ -11,6 +11,9 @@ setup(
     ],
     extras_require={"test": ["pytest"]},
     entry_points={
-        "console_scripts": ["relay = veto_server.relay_node:main"],
+        "console_scripts": [
+            "relay = veto_server.relay_node:main",
+            "scene = veto_server.scene_node:main",
+        ],
     },
 )

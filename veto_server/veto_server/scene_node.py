@@ -1,0 +1,175 @@
+"""The scene node: owns the scene that operators edit, and publishes the robots' own meshes."""
+
+import array
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from veto_common.errors import VetoError
+from veto_common.health import Health, Level
+from veto_common.ros import topics
+from veto_common.ros.node import VetoNode, run_node
+from veto_common.ros.scene_marks import SCENE_MARKS
+from veto_msgs import msg
+from veto_msgs.srv import AddAsset, EditScene, GetAsset
+from veto_server.scene.editor import Editor, Operator
+from veto_server.scene.glb import read_glb
+from veto_server.scene.messages import SceneMessages, change_from, marks_message
+from veto_server.scene.nodes import MAX_NAME, SceneError
+from veto_server.scene.store import DiskError, Store
+
+NODES_PER_S = 4000
+"""Each operator is sent the whole scene, on the link that they drive by."""
+MARKS_PER_S = 1000
+"""Each robot reads all the zones and goals, in the process of its gate."""
+CORNERS_A_NODE = 5
+
+
+class Paced:
+    """Publishes at once, but then rests for as long as `publish` returns. What comes up in the
+    meantime goes out together."""
+
+    def __init__(self, node: VetoNode, publish: Callable[[], float]) -> None:
+        self._publish = publish
+        self._rests_until = 0.0
+        self._timer = node.every(1.0, self._run)
+        self._run()
+
+    def ask(self) -> None:
+        if self._timer.is_canceled():
+            # Even with no rest left a timer is used, so that the service's reply goes first.
+            self._timer.timer_period_ns = max(1, int((self._rests_until - time.monotonic()) * 1e9))
+            self._timer.reset()
+
+    def _run(self) -> None:
+        self._timer.cancel()
+        self._rests_until = self._publish() + time.monotonic()
+
+
+class SceneNode(VetoNode):
+    def __init__(self) -> None:
+        super().__init__("scene")
+        path = self.setting("file", "", "The scene's file, which the first edit creates")
+        meshes = self.list_setting("meshes", [""], "MODEL=FILE for each robot model with a .glb")
+        if not path:
+            raise VetoError("the scene node needs a file: pass --ros-args -p file:=FILE.")
+        self._store = Store(Path(path).expanduser())
+        self._editor = Editor(self._store)
+        self._disk_problem = ""
+        self._messages = SceneMessages()
+        self._shown: tuple[object, ...] = ()
+        self._marks_topic = self.publisher(SCENE_MARKS)
+        self._scene_topic = self.publisher(topics.SCENE)
+        self._marks = Paced(self, self._publish_marks)
+        self._scene = Paced(self, self._publish_scene)
+        self._mesh_problems = [*filter(None, map(self._publish_mesh, filter(None, meshes)))]
+        self.create_service(EditScene, topics.EDIT_SCENE_SERVICE, self._on_edit)
+        self.create_service(AddAsset, topics.ADD_ASSET_SERVICE, self._on_add_asset)
+        self.create_service(GetAsset, topics.GET_ASSET_SERVICE, self._on_get_asset)
+
+    def health(self) -> Health:
+        self._follow_file()
+        revision, uploads, tree = contents = self._editor.contents
+        values = {
+            "file": self._store.path,
+            "revision": revision,
+            "nodes": len(tree.nodes),
+            "zones": len(tree.zones),
+            "models": len(uploads),
+        }
+        if problem := self._editor.file_problem or self._disk_problem:
+            return Health(Level.ERROR, problem, values)
+        if warnings := [*self._mesh_problems, *self._store.missing_assets(contents)]:
+            return Health(Level.WARN, warnings[0], values)
+        return Health(Level.OK, f"keeping {self._store.path.name}", values)
+
+    def close(self) -> None:
+        self._store.close()
+
+    def _follow_file(self) -> None:
+        contents, problem = self._editor.contents, self._editor.file_problem
+        self._editor.follow_file()
+        if self._editor.contents is not contents:
+            self._announce()
+        if self._editor.file_problem not in ("", problem):
+            self.log.error(f"{self._editor.file_problem} The scene stays as it was.")
+
+    def _on_edit(self, request: Any, response: Any) -> Any:
+        editor = self._editor
+        operator = Operator(request.operator_id[:MAX_NAME], request.operator_name[:MAX_NAME])
+
+        def act() -> None:
+            match request.action, request.changes:
+                case "edit", changes:
+                    editor.edit(operator, [*map(change_from, changes)])
+                case "undo", _:
+                    editor.undo(operator)
+                case "redo", _:
+                    editor.redo(operator)
+                case "remove_asset", [change]:
+                    editor.remove_asset(change.node.asset)
+                case _:
+                    raise SceneError("The action must be edit, undo, redo or remove_asset.")
+
+        return self._answer(act, response)
+
+    def _on_add_asset(self, request: Any, response: Any) -> Any:
+        def act() -> None:
+            response.id = self._editor.add_asset(request.name, request.glb.tobytes())
+
+        return self._answer(act, response)
+
+    def _on_get_asset(self, request: Any, response: Any) -> Any:
+        try:
+            response.glb = array.array("B", self._editor.read_asset(request.id))
+        except VetoError as error:
+            self.log.warning(str(error), throttle_duration_sec=10)
+        return response
+
+    def _answer(self, act: Callable[[], None], response: Any) -> Any:
+        try:
+            act()
+            response.ok, self._disk_problem = True, ""
+        except SceneError as error:
+            response.reason = str(error)
+            if isinstance(error, DiskError) and not self._editor.file_problem:
+                self._disk_problem = str(error)
+        response.revision = self._editor.contents.revision
+        # Even a refusal may have used up a step of the history.
+        self._announce()
+        return response
+
+    def _announce(self) -> None:
+        tree = self._editor.contents.tree
+        if (tree.zones, tree.goals) != self._shown:
+            self._marks.ask()
+        self._scene.ask()
+
+    def _publish_marks(self) -> float:
+        revision, _, tree = self._editor.contents
+        self._shown = tree.zones, tree.goals
+        self._marks_topic.publish(marks_message(tree, revision))
+        return (len(tree.zones) + len(tree.goals) / CORNERS_A_NODE) / MARKS_PER_S
+
+    def _publish_scene(self) -> float:
+        tree = self._editor.contents.tree
+        self._scene_topic.publish(self._messages.of(self._editor))
+        corners = sum(len(zone.points) for zone in tree.zones)
+        return (len(tree.nodes) + corners / CORNERS_A_NODE) / NODES_PER_S
+
+    def _publish_mesh(self, setting: str) -> str:
+        """What is wrong with it, which must not keep the zones from the robots."""
+        model, _, path = setting.partition("=")
+        try:
+            glb = array.array("B", read_glb(Path(path).expanduser()))
+        except VetoError as error:
+            self.log.warning(str(error))
+            return str(error)
+        # A latched publisher keeps only its last message.
+        self.publisher(topics.ROBOT_MESHES).publish(msg.RobotMesh(model=model, glb=glb))
+        return ""
+
+
+def main() -> int:
+    return run_node(SceneNode)
