@@ -55,6 +55,8 @@ class Lab:
     proximity: Mapping[str, float]
     seed: int
     warnings: tuple[str, ...]
+    scene: Path
+    """The file that keeps what operators add. The first edit creates it."""
     live: LiveMapping | None = None
     joining: Joining = field(default_factory=Joining)
 

@@ -5,7 +5,8 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from veto_bringup.lab import Lab, LabRobot, is_simulated
+from veto_bringup.lab import LIVE, Lab, LabRobot, is_simulated
+from veto_bringup.lab_scene import check_meshes, locate_scene
 from veto_bringup.lab_starts import found_new_map, place_in_map, read_start
 from veto_bringup.lab_values import blame, existing_file
 from veto_bringup.lab_viewer import VIEWER_KEYS, read_host, read_joining
@@ -44,7 +45,10 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
     robots = [_robot(entry, safety) for entry in entries]
     _check_ports_differ(robots, entries)
     _check_topics_differ(robots, entries)
+    check_meshes(robots, entries)
+    other_map = None if str(map_path).lower() == LIVE else map_path
     map_path, mapping = read_world(world, map_path, live)
+    scene, scene_warnings = locate_scene(world, path, other_map, mapping, robots)
     building = annotate(load_map(map_path), world)
     placed = place_in_map(robots, entries, building, map_path, mapping is not None)
     if mapping and not mapping.extend:
@@ -62,7 +66,8 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
             if key in proximity
         },
         seed=world.integer("seed", 0, 0, 2**31),
-        warnings=tuple(map(str, building.warnings)),
+        warnings=(*map(str, building.warnings), *scene_warnings),
+        scene=scene,
         live=mapping,
         joining=joining,
     )

@@ -69,9 +69,10 @@ def _processes(
     announce = (str(folder / "url"), *(r.name for r in lab.robots), *["--open"] * open_browser)
     return (
         _map_server(lab),
+        _scene(lab),
         *simulation.processes,
         _pose_source(lab, folder),
-        Process("veto_mapping", "planner"),
+        Process("veto_mapping", "planner", parameters={"await_zones": True}),
         *(_robit(r, simulation.driver_options.get(r.name, {}), folder) for r in lab.robots),
         Process("veto_server", "relay", parameters=relay),
         _viewer(lab, port, folder, identity),
@@ -96,10 +97,19 @@ def _viewer(lab: Lab, port: int, folder: Path, identity: Identity | None) -> Pro
 
 
 def _map_server(lab: Lab) -> Process:
-    parameters = {"map": LIVE if lab.live else str(lab.map), "lab": str(lab.file)}
+    source = LIVE if lab.live else str(lab.map)
+    parameters = {"map": source, "lab": str(lab.file), "await_scene": True}
     if lab.live and lab.live.extend:
         parameters["places_from"] = str(lab.live.extend)
     return Process("veto_mapping", "map_server", parameters=parameters)
+
+
+def _scene(lab: Lab) -> Process:
+    models = [robot.model for robot in lab.robots]
+    meshes = sorted({f"{model.id}={model.mesh}" for model in models if model.mesh})
+    # A parameter file cannot give an empty list a type.
+    parameters = {"file": str(lab.scene), "meshes": meshes or [""]}
+    return Process("veto_server", "scene", parameters=parameters)
 
 
 def _pose_source(lab: Lab, folder: Path) -> Process:

@@ -31,7 +31,8 @@ def run(args: argparse.Namespace) -> Result:
             "start": {"x": x, "y": y, "yaw": yaw},
             "placed": robot.is_placed,
         }
+    lines.append(f"  scene: {lab.scene}{'' if lab.scene.exists() else ', from the first edit on'}")
     viewer = {"host": lab.host, "port": lab.port}
     source = LIVE if lab.live else str(lab.map)
-    report = {"map": source, "robots": robots, "viewer": viewer, "warnings": lab.warnings}
-    return Result("\n".join(lines), report)
+    report = {"map": source, "scene": str(lab.scene), "robots": robots, "viewer": viewer}
+    return Result("\n".join(lines), {**report, "warnings": lab.warnings})

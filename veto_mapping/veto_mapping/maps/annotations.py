@@ -1,4 +1,4 @@
-"""Zones and named goals that a lab file adds to its map, under `world`."""
+"""Zones and named goals that a lab file, under `world`, and the scene add to a map."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +25,16 @@ def annotate_from_lab(building: BuildingMap, lab_file: Path) -> BuildingMap:
     return annotate(
         building, load_yaml(lab_file, "the lab file").section(None)["world"].section(None)
     )
+
+
+def with_marks(
+    building: BuildingMap, goals: tuple[Place, ...], zones: tuple[Zone, ...]
+) -> BuildingMap:
+    """With the scene's goals and zones. Robots are sent to a goal by its name, so one of the
+    scene's replaces the map's of that name. No zone is ever replaced."""
+    names = {goal.name for goal in goals}
+    places = [place for place in building.places if place.kind != "goal" or place.name not in names]
+    return replace(building, zones=(*building.zones, *zones), places=(*places, *goals))
 
 
 def _zone(kind: str, entry: Value) -> Zone:

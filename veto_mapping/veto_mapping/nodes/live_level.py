@@ -17,7 +17,7 @@ from veto_common.errors import VetoError
 from veto_common.geometry import Floats
 from veto_common.health import Health, Level
 from veto_common.ros import topics
-from veto_common.ros.convert import place_message, zone_message
+from veto_common.ros.convert import place_message
 from veto_common.ros.map_reader import MapReader
 from veto_common.ros.node import VetoNode
 from veto_mapping.level.decor import Decor
@@ -27,6 +27,7 @@ from veto_mapping.level.live.level import LiveLevel, Tile
 from veto_mapping.level.live.tile_format import texture_sheet
 from veto_mapping.maps.building import BuildingMap
 from veto_mapping.nodes.grid_message import grid_from
+from veto_mapping.nodes.world_topic import WorldTopic
 from veto_msgs import msg
 
 PERIOD_S = 0.04
@@ -44,22 +45,12 @@ POSES = replace(topics.TELEMETRY, reader_qos=topics.best_effort(16))
 POSE_LIFE_S = 30.0
 
 
-def world_message(building: BuildingMap, bounds: Iterable[float], live: bool = False) -> Any:
-    return msg.World(
-        name=building.name,
-        bounds=list(bounds),
-        places=[place_message(place) for place in building.places],
-        zones=[zone_message(zone) for zone in building.zones],
-        live=live,
-    )
-
-
 class LiveLevelServer:
-    def __init__(self, node: VetoNode, building: BuildingMap) -> None:
-        """Of `building`, only the name, the places and the zones count."""
+    def __init__(self, node: VetoNode, building: BuildingMap, world: WorldTopic) -> None:
+        """Of `building`, only the places count."""
         # A tile is too small to share out, and OpenCV's idle threads spin.
         cv2.setNumThreads(1)
-        self._node, self._building = node, building
+        self._node, self._world = node, world
         self._level = LiveLevel()
         self._problem = "waiting for /map"
         self._has_map = False
@@ -67,8 +58,7 @@ class LiveLevelServer:
         self._index: dict[Key, int] | None = None
         self._requested: dict[Key, None] = {}
         self._robots: dict[str, tuple[float, float, float]] = {}
-        self._world = node.publisher(topics.WORLD)
-        self._world.publish(world_message(building, self._bounds, live=True))
+        world.set_bounds(self._bounds)
         self._tiles = node.publisher(topics.TILES)
         sheet = topics.TILE_TEXTURES.type(format="jpeg", data=array.array("B", texture_sheet()))
         node.publisher(topics.TILE_TEXTURES).publish(sheet)
@@ -107,7 +97,7 @@ class LiveLevelServer:
             )
         if bounds != self._bounds:
             self._bounds = bounds
-            self._world.publish(world_message(self._building, bounds, live=True))
+            self._world.set_bounds(bounds)
 
     def _on_request(self, request: Any) -> None:
         keys = zip(request.keys[::2], request.keys[1::2], strict=False)

@@ -15,7 +15,8 @@ from veto_mapping.maps.annotations import annotate_from_lab
 from veto_mapping.maps.building import BuildingMap, blank_building
 from veto_mapping.maps.load import load_map
 from veto_mapping.nodes.grid_message import grid_message
-from veto_mapping.nodes.live_level import LiveLevelServer, world_message
+from veto_mapping.nodes.live_level import LiveLevelServer
+from veto_mapping.nodes.world_topic import WorldTopic
 from veto_msgs import msg
 
 LIVE = "live"
@@ -29,6 +30,9 @@ class MapServer(VetoNode):
         saved = self.setting(
             "places_from", "", "A map file whose places and zones a live map keeps"
         )
+        await_scene = self.setting(
+            "await_scene", False, "Publish /veto/world only once the scene's zones are known"
+        )
         if not path:
             raise VetoError("the map server needs a file: pass --ros-args -p map:=FILE, or live.")
         if saved and path != LIVE:
@@ -36,11 +40,14 @@ class MapServer(VetoNode):
         building = _live_building(saved) if path == LIVE else load_map(Path(path).expanduser())
         if lab:
             building = annotate_from_lab(building, Path(lab))
-        self._live = LiveLevelServer(self, building) if path == LIVE else None
+        self._world = WorldTopic(self, building, path == LIVE, await_scene)
+        self._live = LiveLevelServer(self, building, self._world) if path == LIVE else None
         if not self._live:
             self._health = self._publish_fixed(building, path)
 
     def health(self) -> Health:
+        if self._world.awaits_scene:
+            return Health(Level.WARN, "waiting for the scene node's zones")
         return self._live.health() if self._live else self._health
 
     def close(self) -> None:
@@ -52,7 +59,7 @@ class MapServer(VetoNode):
             self.log.warning(warning)
         # Robots can be localised while the level is being generated.
         self.publisher(topics.MAP).publish(grid_message(self.stamp(), building.grid))
-        self.publisher(topics.WORLD).publish(world_message(building, building.grid.bounds))
+        self._world.set_bounds(building.grid.bounds)
         level = generate_level(building)
         self.publisher(topics.LEVEL).publish(msg.Level(glb=array.array("B", level.glb)))
         rooms = [place_message(label) for label in level.labels]

@@ -15,7 +15,8 @@ from veto_common.health import Health, Level
 from veto_common.readings import Fan
 from veto_common.ros import topics
 from veto_common.ros.node import run_node
-from veto_mapping.maps.annotations import annotate_from_lab
+from veto_common.ros.scene_marks import SCENE_MARKS, marks_from
+from veto_mapping.maps.annotations import annotate_from_lab, with_marks
 from veto_mapping.maps.building import BuildingMap, Grid, blank_building
 from veto_mapping.maps.load import load_map
 from veto_mapping.nodes.grid_message import grid_message
@@ -51,6 +52,7 @@ class Mapper(PoseNode[LiveRobot]):
         if lab:
             annotations = annotate_from_lab(annotations, Path(lab))
         path = Path(save or DEFAULT_NAME).expanduser().absolute()
+        self._annotations = annotations
         self._keeper = MapKeeper(path, annotations, state_file)
         self._saves_itself, self._save_problem = bool(save), ""
         warm_up()
@@ -64,6 +66,7 @@ class Mapper(PoseNode[LiveRobot]):
         self._saved: Grid | None = None
         self._map = self.publisher(topics.MAP)
         self.subscribe(topics.ROBOTS, self._on_robot_info)
+        self.subscribe(SCENE_MARKS, self._on_scene)
         self.create_service(Trigger, topics.SAVE_MAP_SERVICE, self._on_save)
 
     def new_estimate(
@@ -102,6 +105,10 @@ class Mapper(PoseNode[LiveRobot]):
         radius = math.hypot(max(info.front, info.rear), info.width / 2)
         if 0 < radius < MAX_RADIUS_M:
             self._world.radii[info.name] = radius
+
+    def _on_scene(self, scene: Any) -> None:
+        self._keeper.annotations = with_marks(self._annotations, *marks_from(scene))
+        self._saved = None
 
     def _on_save(self, _request: Any, response: Any) -> Any:
         saving = self._painter.submit(self._save_now, self._world.slam.views())

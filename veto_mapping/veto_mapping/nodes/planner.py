@@ -22,6 +22,10 @@ class PlannerNode(VetoNode):
         warm_up()
         self._grid: Grid | None = None
         self._zones: list[Zone] = []
+        self._awaits_zones = self.setting(
+            "await_zones", False, "Plan only once /veto/world has given the zones"
+        )
+        self._is_offered = False
         self._planner: Planner | None = None
         self._map_problem = "waiting for /map"
         self._requests = 0
@@ -33,10 +37,16 @@ class PlannerNode(VetoNode):
         values = {"requests": self._requests, "slowest, ms": round(self._slowest_s * 1000)}
         if self._grid is None:
             return Health(Level.WARN, self._map_problem, values)
+        if self._awaits_zones:
+            return Health(Level.WARN, "waiting for the zones", values)
         return Health(Level.OK, "ready to plan", values)
 
     def _on_world(self, world: Any) -> None:
-        self._zones, self._planner = list(map(zone_from, world.zones)), None
+        zones = list(map(zone_from, world.zones))
+        if zones != self._zones:
+            self._zones, self._planner = zones, None
+        self._awaits_zones = False
+        self._offer_if_ready()
 
     def _on_map(self, message: Any) -> None:
         try:
@@ -47,10 +57,14 @@ class PlannerNode(VetoNode):
             self._map_problem = f"/map cannot be used: {error}"
             self.log.warning(self._map_problem)
             return
-        if self._grid is None:
-            # Offered only now, so that a goal given during start-up waits instead of failing.
-            self.create_service(PlanPath, topics.PLAN_SERVICE, self._on_request)
         self._grid, self._planner = grid, None
+        self._offer_if_ready()
+
+    def _offer_if_ready(self) -> None:
+        """Not sooner, so that a goal given during start-up waits instead of failing."""
+        if self._grid is not None and not self._awaits_zones and not self._is_offered:
+            self._is_offered = True
+            self.create_service(PlanPath, topics.PLAN_SERVICE, self._on_request)
 
     def _on_request(self, request: Any, response: Any) -> Any:
         assert self._grid is not None

@@ -11,7 +11,7 @@ from veto_mapping.maps.save import save_map
 class MapKeeper:
     def __init__(self, path: Path, annotations: BuildingMap, state_file: Path | None) -> None:
         """`path` is only a wish: no file of an earlier run is ever replaced."""
-        self._wish, self._annotations, self._state_file = path, annotations, state_file
+        self._wish, self.annotations, self._state_file = path, annotations, state_file
         self._path: Path | None = None
 
     def keep_state(self, grid: Grid) -> None:
@@ -24,7 +24,8 @@ class MapKeeper:
             raise VetoError("nothing has been mapped yet.")
         self.keep_state(grid)
         path = self._path or unused_name(self._wish)
-        save_map(grid, path, self._annotations.places, self._annotations.zones)
+        annotations = self.annotations
+        save_map(grid, path, annotations.places, annotations.zones)
         self._path = path
         return path
 

@@ -1,0 +1,137 @@
+"""Takes in users' .glb files, and serves those and the robots' own."""
+
+import array
+import asyncio
+import hashlib
+import time
+from typing import Any
+
+from aiohttp import web
+
+from veto_common.ros import topics
+from veto_msgs.srv import AddAsset, GetAsset
+from veto_teleop_vr import protocol
+from veto_teleop_vr.access.rate import Rates
+from veto_teleop_vr.refusal import RequestError
+from veto_teleop_vr.scene_desk import SCENE_NODE, SceneDesk
+from veto_teleop_vr.viewer import Viewer, call
+
+UPLOADS_PER_SECOND, UPLOAD_BURST = 1, 20
+MAX_OPEN_UPLOADS = 4
+UPLOAD_PATIENCE_S = 120.0
+SERVICE_PATIENCE_S = 30.0
+MAX_NAME = 64
+
+
+class ModelDesk:
+    def __init__(self, viewer: Viewer, desk: SceneDesk) -> None:
+        self._hub, self._desk = viewer.hub, desk
+        self._adder = viewer.node.create_client(AddAsset, topics.ADD_ASSET_SERVICE)
+        self._getter = viewer.node.create_client(GetAsset, topics.GET_ASSET_SERVICE)
+        self._rates = Rates(UPLOADS_PER_SECOND, UPLOAD_BURST)
+        self._open_uploads = 0
+        self._fetching = asyncio.Lock()
+        self._assets: dict[str, bytes] = {}
+        self._meshes: dict[str, tuple[str, bytes]] = {}
+        """By model: the path, and the file."""
+        viewer.subscribe(topics.ROBOT_MESHES, self._on_mesh)
+        route = viewer.server.route
+        route("POST", "/assets", self._upload, "operator")
+        route("GET", "/assets/{id}.glb", self._serve_asset, "observer")
+        route("DELETE", "/assets/{id}.glb", self._remove, "operator")
+        route("GET", "/meshes/{digest}.glb", self._serve_mesh, "observer")
+
+    async def _upload(self, request: web.Request) -> web.StreamResponse:
+        name = request.query.get("name", "").strip()
+        if not 0 < len(name) <= MAX_NAME or not name.isprintable():
+            raise web.HTTPBadRequest(text=f"A model needs a name of 1 to {MAX_NAME} characters.")
+        self._check_rate(request)
+        if self._open_uploads >= MAX_OPEN_UPLOADS:
+            raise web.HTTPTooManyRequests(text="Other models are on their way; try again soon.")
+        self._open_uploads += 1
+        try:
+            asked = AddAsset.Request(name=name, glb=await _read_body(request))
+            response = await self._desk.ask(self._adder, asked, SERVICE_PATIENCE_S)
+        except RequestError as refusal:
+            raise web.HTTPUnprocessableEntity(text=str(refusal)) from None
+        finally:
+            self._open_uploads -= 1
+        self._keep(response.id, asked.glb.tobytes())
+        return web.json_response({"id": response.id})
+
+    async def _remove(self, request: web.Request) -> web.StreamResponse:
+        self._check_rate(request)
+        try:
+            await self._desk.remove_asset(self._asset_id(request))
+        except RequestError as refusal:
+            raise web.HTTPConflict(text=str(refusal)) from None
+        return web.Response(status=204)
+
+    async def _serve_asset(self, request: web.Request) -> web.StreamResponse:
+        asset_id = self._asset_id(request)
+        glb = self._assets.get(asset_id) or await self._fetch(asset_id)
+        return web.Response(body=glb, content_type="model/gltf-binary")
+
+    async def _serve_mesh(self, request: web.Request) -> web.StreamResponse:
+        for path, glb in self._meshes.values():
+            if path == request.path:
+                return web.Response(body=glb, content_type="model/gltf-binary")
+        raise web.HTTPNotFound(text="No robot has that mesh.")
+
+    async def _fetch(self, asset_id: str) -> bytes:
+        async with self._fetching:
+            if asset_id in self._assets:
+                return self._assets[asset_id]
+            try:
+                asked = GetAsset.Request(id=asset_id)
+                response = await call(self._getter, asked, SCENE_NODE, SERVICE_PATIENCE_S)
+            except RequestError as refusal:
+                raise web.HTTPServiceUnavailable(text=str(refusal)) from None
+            if not (glb := bytes(response.glb)):
+                raise web.HTTPNotFound(text="The model's file is missing from the lab's disk.")
+            self._keep(asset_id, glb)
+            return glb
+
+    def _keep(self, asset_id: str, glb: bytes) -> None:
+        """Only the scene's own are kept, so its limit on them holds here too."""
+        known = self._uploads()
+        self._assets = {k: v for k, v in {**self._assets, asset_id: glb}.items() if k in known}
+
+    def _uploads(self) -> set[str]:
+        scene = self._desk.scene
+        return {asset.id for asset in scene.assets if asset.path} if scene else set()
+
+    def _asset_id(self, request: web.Request) -> str:
+        if request.match_info["id"] not in self._uploads():
+            raise web.HTTPNotFound(text="The scene has no such model.")
+        return request.match_info["id"]
+
+    def _check_rate(self, request: web.Request) -> None:
+        if not self._rates.of(request.remote or "").use(time.monotonic()):
+            raise web.HTTPTooManyRequests(text="Too many models at once; try again soon.")
+
+    def _on_mesh(self, mesh: Any) -> None:
+        glb = mesh.glb.tobytes()
+        self._meshes[mesh.model] = f"/meshes/{hashlib.sha256(glb).hexdigest()[:16]}.glb", glb
+        meshes = [protocol.RobotMesh(model, path) for model, (path, _) in self._meshes.items()]
+        self._hub.post([protocol.RobotMeshes(meshes)])
+
+
+async def _read_body(request: web.Request) -> "array.array[int]":
+    limit, body = protocol.MAX_ASSET_BYTES, array.array("B")
+    too_large = web.HTTPRequestEntityTooLarge(
+        limit, request.content_length or 0, text=f"A model may have at most {limit >> 20} MB."
+    )
+    if (request.content_length or 0) > limit:
+        raise too_large
+    try:
+        async with asyncio.timeout(UPLOAD_PATIENCE_S):
+            async for chunk in request.content.iter_chunked(2**16):
+                body.frombytes(chunk)
+                if len(body) > limit:
+                    raise too_large
+    except TimeoutError:
+        raise web.HTTPRequestTimeout(text="The model took too long to arrive.") from None
+    except (ConnectionError, web.RequestPayloadError):
+        raise web.HTTPBadRequest(text="The model did not arrive whole.") from None
+    return body

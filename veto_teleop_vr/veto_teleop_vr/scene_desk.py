@@ -1,0 +1,112 @@
+"""Carries edits to the scene node in the order of their coming, and the scene back."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Awaitable, Sequence
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from rclpy.client import Client
+
+from veto_common.ros import topics
+from veto_msgs import msg
+from veto_msgs.srv import EditScene
+from veto_teleop_vr import protocol
+from veto_teleop_vr.access.rate import Rate
+from veto_teleop_vr.refusal import RequestError
+from veto_teleop_vr.session import Session
+from veto_teleop_vr.viewer import Viewer, call
+
+EDITS_PER_SECOND, EDIT_BURST = 30, 120
+PATIENCE_S = 8.0
+SCENE_NODE = "The scene node"
+
+
+class SceneDesk:
+    def __init__(self, viewer: Viewer) -> None:
+        self.scene: protocol.Scene | None = None
+        self._viewer = viewer
+        self._service = viewer.node.create_client(EditScene, topics.EDIT_SCENE_SERVICE)
+        # One at a time, since a service drops what it has no room for.
+        self._turn = asyncio.Lock()
+        self._news = asyncio.Event()
+        self._rates = WeakKeyDictionary[Session, Rate]()
+        viewer.node.subscribe(topics.SCENE, self._on_scene)
+        handle = viewer.hub.handle
+        handle(protocol.Edit, lambda who, edit: self._edit(who, "edit", edit.changes), "operator")
+        handle(protocol.Undo, lambda who, _: self._edit(who, "undo"), "operator")
+        handle(protocol.Redo, lambda who, _: self._edit(who, "redo"), "operator")
+
+    async def remove_asset(self, asset_id: str) -> None:
+        change = msg.SceneChange(node=msg.SceneNode(asset=asset_id))
+        await self._carry(EditScene.Request(action="remove_asset", changes=[change]))
+
+    async def ask(self, service: Client, request: Any, patience_s: float) -> Any:
+        """The scene node's consent, once the scene that operators get includes the change."""
+        try:
+            async with asyncio.timeout(patience_s):
+                await self._turn.acquire()
+        except TimeoutError:
+            raise RequestError(f"{SCENE_NODE} is busy, or does not answer.") from None
+        try:
+            response = await call(service, request, SCENE_NODE, patience_s)
+        finally:
+            self._turn.release()
+        if not response.ok:
+            raise RequestError(response.reason)
+        # The change is on disk, so a scene that fails to come is no reason to say no.
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(PATIENCE_S):
+                while not self.scene or self.scene.revision < response.revision:
+                    await self._news.wait()
+        return response
+
+    def _edit(
+        self, session: Session, action: str, changes: Sequence[protocol.Change] = ()
+    ) -> Awaitable[None]:
+        rate = self._rates.setdefault(session, Rate(EDITS_PER_SECOND, EDIT_BURST))
+        if not rate.use(time.monotonic()):
+            raise RequestError(f"More than {EDITS_PER_SECOND} edits a second.")
+        request = EditScene.Request(
+            action=action,
+            operator_id=session.operator_id,
+            operator_name=session.name,
+            changes=[*map(_change_message, changes)],
+        )
+        return self._carry(request)
+
+    async def _carry(self, request: Any) -> None:
+        await self.ask(self._service, request, PATIENCE_S)
+
+    def _on_scene(self, message: Any) -> None:
+        # Converted here, to spare the loop that carries the commands.
+        self._viewer.loop.call_soon_threadsafe(self._show, _scene_event(message))
+
+    def _show(self, scene: protocol.Scene) -> None:
+        self.scene = scene
+        self._viewer.hub.post([scene])
+        self._news.set()
+        self._news = asyncio.Event()
+
+
+def _change_message(change: protocol.Change) -> Any:
+    node = msg.SceneNode(**{k: getattr(change.node, k) for k in change.node.__struct_fields__})
+    # DDS would end the text there, and so change it without a word.
+    if "\0" in node.id + node.parent + node.name + node.asset:
+        raise RequestError("A name or an id cannot hold control characters.")
+    return msg.SceneChange(action=change.action, node=node, fields=change.fields)
+
+
+def _scene_event(scene: Any) -> protocol.Scene:
+    nodes = [
+        protocol.SceneNode(
+            n.id, n.parent, n.kind, n.name, n.x, n.y, n.z, n.yaw, n.scale, n.asset, list(n.points)
+        )
+        for n in scene.nodes
+    ]
+    assets = [
+        protocol.Asset(a.id, a.name, a.size.tolist(), f"/assets/{a.id}.glb" * a.is_uploaded)
+        for a in scene.assets
+    ]
+    return protocol.Scene(scene.revision, nodes, assets, scene.can_undo, scene.can_redo)
