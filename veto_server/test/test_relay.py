@@ -26,7 +26,7 @@ def test_only_the_lease_holder_drives(relay):
 
 def test_taking_a_second_robot_lets_go_of_the_first(relay):
     relay.take("piper", "id-ada", "Ada", now=0)
-    assert relay.take_changes() == (True, ["rosie"])
+    assert relay.take_changes() == (True, ["rosie"], [])
     assert not relay.may_drive("rosie", "id-ada")
 
 

@@ -3,8 +3,10 @@
 import time
 from typing import Any
 
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.publisher import Publisher
+from rclpy.task import Future
 
 from veto_common.geometry import Pose
 from veto_common.health import Health, Level
@@ -43,7 +45,13 @@ class RelayNode(VetoNode):
         self.subscribe(topics.ROBOTS, self._on_robot_info)
         self.subscribe(topics.COMMANDS, self._on_command, in_bursts=True)
         self.subscribe(topics.STOP, self._on_stop)
-        self.create_service(OperatorRequest, topics.REQUEST_SERVICE, self._on_request)
+        # Reentrant, since the response to an ask waits for the driver's answer.
+        self.create_service(
+            OperatorRequest,
+            topics.REQUEST_SERVICE,
+            self._on_request,
+            callback_group=ReentrantCallbackGroup(),
+        )
         self.every(BATCH_PERIOD_S, self._forward_telemetry)
         self.every(HEARTBEAT_S, self._heartbeat)
 
@@ -101,23 +109,40 @@ class RelayNode(VetoNode):
         if not stop.reset:
             self._relay.note_stop(stop.robot, stop.by)
 
-    def _on_request(self, request: Any, response: Any) -> Any:
+    async def _on_request(self, request: Any, response: Any) -> Any:
+        answer = None
         try:
-            self._serve(request)
-            response.ok = True
+            answer = self._serve(request)
         except RequestError as refusal:
             response.reason = str(refusal)
         self._announce_changes()
+        if answer is not None:
+            response.reason = await answer
+        response.ok = not response.reason
         return response
 
-    def _serve(self, request: Any) -> None:
-        robot, operator = request.robot, request.operator_id
+    def _serve(self, request: Any) -> Future | None:
+        """For an ask, returns its answer to come."""
+        robot, operator, now = request.robot, request.operator_id, time.monotonic()
         match request.action:
             case OperatorRequest.Request.TAKE:
-                self._relay.take(robot, operator, request.operator_name, time.monotonic())
+                self._relay.take(robot, operator, request.operator_name, now)
+            case OperatorRequest.Request.SEIZE:
+                self._relay.seize(robot, operator, request.operator_name, now)
+            case OperatorRequest.Request.ASK:
+                answer = Future(executor=self.executor)
+                self._relay.ask(robot, operator, request.operator_name, now, answer.set_result)
+                return answer
+            case OperatorRequest.Request.WITHDRAW:
+                self._relay.withdraw(robot, operator)
+            case OperatorRequest.Request.HAND_OVER:
+                self._relay.hand_over(robot, operator, request.other_id)
+            case OperatorRequest.Request.DECLINE:
+                self._relay.decline(robot, operator, request.other_id, now)
+            case OperatorRequest.Request.RELEASE if robot:
+                self._relay.release(robot, operator)
             case OperatorRequest.Request.RELEASE:
-                for name in [robot] if robot else self._relay.robots:
-                    self._relay.release(name, operator)
+                self._relay.leave(operator)
             case OperatorRequest.Request.RESET_STOP:
                 self._relay.reset_stop(robot)
                 self._stop.publish(msg.Stop(robot=robot, reset=True, by=request.operator_name))
@@ -130,6 +155,7 @@ class RelayNode(VetoNode):
                 self._set_pose(robot, Pose(request.order.x, request.order.y, request.order.yaw))
             case unknown:
                 raise RequestError(f"The relay does not know the request '{unknown}'.")
+        return None
 
     def _set_pose(self, robot: str, pose: Pose) -> None:
         publisher = self._initial_poses[robot]
@@ -151,10 +177,14 @@ class RelayNode(VetoNode):
         self._updates.publish_cloud(now)
 
     def _announce_changes(self, repeat: bool = False) -> None:
-        roster_changed, ended_leases = self._relay.take_changes()
-        for robot in ended_leases:
+        changes = self._relay.take_changes()
+        for robot in changes.ended_leases:
             self._commands[robot].publish(msg.DriveCommand(robot=robot))
-        if roster_changed or repeat:
+        # This queues behind a goal of the old driver's that is still on its way, and it also ends
+        # a goal from ROS: the new driver gets a robot that stands still.
+        for robot in changes.passed_on:
+            self._orders[robot].publish(msg.Order(cancel=True))
+        if changes.roster or repeat:
             names = dict.fromkeys([*self._order, *sorted(self._infos)])
             entries = [self._entry(name) for name in names if name in self._infos]
             self._roster.publish(msg.Roster(robots=entries))
@@ -162,11 +192,12 @@ class RelayNode(VetoNode):
     def _entry(self, name: str) -> Any:
         entry = self._relay.robots[name]
         message = msg.RosterEntry(info=self._infos[name], online=entry.online)
-        if entry.lease:
-            message.driver_id, message.driver_name = (
-                entry.lease.operator_id,
-                entry.lease.operator_name,
-            )
+        if lease := entry.lease:
+            message.driver_id, message.driver_name = lease.operator_id, lease.operator_name
+            message.seized_by = lease.operator_name if lease.seized else ""
+            waiting = self._relay.asks.waiting(name)
+            message.asking_ids = [ask.operator_id for ask in waiting]
+            message.asking_names = [ask.operator_name for ask in waiting]
         return message
 
 

@@ -71,6 +71,8 @@ def from_roster(roster: Any) -> list[protocol.Robot]:
             online=entry.online,
             driver_id=entry.driver_id,
             driver_name=entry.driver_name,
+            askers=list(map(protocol.Asker, entry.asking_ids, entry.asking_names)),
+            seized=bool(entry.seized_by),
         )
         for entry in roster.robots
     ]

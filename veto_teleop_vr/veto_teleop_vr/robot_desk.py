@@ -1,7 +1,9 @@
 """What passes between operators and robots."""
 
+import asyncio
 import contextlib
 import math
+import time
 import weakref
 from collections.abc import Iterable
 from typing import Protocol, get_args
@@ -9,11 +11,16 @@ from typing import Protocol, get_args
 import msgspec
 
 from veto_teleop_vr import protocol
+from veto_teleop_vr.access.rate import Rates
 from veto_teleop_vr.hub import Hub
 from veto_teleop_vr.refusal import RequestError
 from veto_teleop_vr.session import Session
 
 RELAY_SILENCE_S = 1.0
+FORGOTTEN_ASK_S = 5.0
+ASKS_PER_SECOND, ASKS_AT_ONCE = 0.2, 10
+
+RelayRequest = protocol.RobotRequest | protocol.ControlRequest
 
 
 class Uplink(Protocol):
@@ -23,7 +30,7 @@ class Uplink(Protocol):
     def stop(self, session: Session, command: protocol.Stop) -> None: ...
     def announce(self, operator_ids: list[str], full_robots: list[str]) -> None: ...
     def leave(self, session: Session) -> None: ...
-    async def request(self, session: Session, request: protocol.RobotRequest) -> None: ...
+    async def request(self, session: Session, request: RelayRequest) -> None: ...
 
 
 class RobotDesk:
@@ -34,11 +41,17 @@ class RobotDesk:
         self._online: set[str] = set()
         self._roster_at = -math.inf
         self._held_before = weakref.WeakKeyDictionary[Session, str]()
+        self._ask_rates = Rates(ASKS_PER_SECOND, ASKS_AT_ONCE)
+        self._open_asks: dict[asyncio.Timeout, str] = {}
         hub.handle(protocol.Subscribe, lambda _session, _message: self._announce(), "observer")
         hub.handle(protocol.Stop, uplink.stop, "observer")
         hub.handle(protocol.Drive, uplink.drive, "operator")
         for kind in get_args(protocol.RobotRequest):
             hub.handle(kind, uplink.request, "operator")
+        for kind in (protocol.Withdraw, protocol.HandOver, protocol.Decline):
+            hub.handle(kind, uplink.request, "operator")
+        hub.handle(protocol.AskFor, self._ask, "operator")
+        hub.handle(protocol.Seize, uplink.request, "admin")
         hub.on_join.append(self._on_join)
         hub.on_leave.append(self._on_leave)
         hub.on_heartbeat.append(self._on_heartbeat)
@@ -50,12 +63,30 @@ class RobotDesk:
     def set_roster(self, robots: list[protocol.Robot], now: float) -> None:
         self._roster_at = now
         self._show_roster(robots)
+        asking = {asker.operator_id for robot in robots for asker in robot.askers}
+        for patience, operator_id in self._open_asks.items():
+            if operator_id in asking and not patience.expired():
+                patience.reschedule(asyncio.get_running_loop().time() + FORGOTTEN_ASK_S)
 
     def hears_relay(self, now: float) -> bool:
         return now - self._roster_at <= RELAY_SILENCE_S
 
+    async def _ask(self, session: Session, request: protocol.AskFor) -> None:
+        """Waits for the driver's answer, unless the relay has ended or forgotten the question."""
+        if not self._ask_rates.of(session.operator_id).use(time.monotonic()):
+            raise RequestError("You are asking too often. Wait a few seconds.")
+        try:
+            async with asyncio.timeout(FORGOTTEN_ASK_S) as patience:
+                self._open_asks[patience] = session.operator_id
+                try:
+                    await self._uplink.request(session, request)
+                finally:
+                    del self._open_asks[patience]
+        except TimeoutError:
+            raise RequestError("The relay has lost your request. Ask again.") from None
+
     def _on_leave(self, session: Session) -> None:
-        """The lease ends at once, which stops the robot and frees it for others."""
+        """The lease ends at once, which stops the robot and frees it for others, askers first."""
         self._held_before[session], session.outbox.favourite = session.outbox.favourite, ""
         self._uplink.leave(session)
 

@@ -9,10 +9,12 @@ from veto_msgs import msg
 from veto_msgs.srv import OperatorRequest
 from veto_teleop_vr import events, protocol
 from veto_teleop_vr.refusal import RequestError
-from veto_teleop_vr.robot_desk import RobotDesk
+from veto_teleop_vr.robot_desk import RelayRequest, RobotDesk
 from veto_teleop_vr.session import Session
-from veto_teleop_vr.viewer import Viewer, call
+from veto_teleop_vr.viewer import SERVICE_PATIENCE_S, Viewer, call
 
+ASK_PATIENCE_S = 70.0
+"""The relay gives a driver a minute to answer."""
 ACTIONS = {
     protocol.Take: OperatorRequest.Request.TAKE,
     protocol.Release: OperatorRequest.Request.RELEASE,
@@ -20,6 +22,11 @@ ACTIONS = {
     protocol.GoTo: OperatorRequest.Request.ORDER,
     protocol.CancelGoal: OperatorRequest.Request.ORDER,
     protocol.SetPose: OperatorRequest.Request.SET_POSE,
+    protocol.AskFor: OperatorRequest.Request.ASK,
+    protocol.Withdraw: OperatorRequest.Request.WITHDRAW,
+    protocol.HandOver: OperatorRequest.Request.HAND_OVER,
+    protocol.Decline: OperatorRequest.Request.DECLINE,
+    protocol.Seize: OperatorRequest.Request.SEIZE,
 }
 
 
@@ -78,13 +85,16 @@ class RosUplink:
         if self._relay.service_is_ready():
             self._relay.call_async(_request_message(session, protocol.Release(0, "")))
 
-    async def request(self, session: Session, request: protocol.RobotRequest) -> None:
-        response = await call(self._relay, _request_message(session, request), "The relay")
+    async def request(self, session: Session, request: RelayRequest) -> None:
+        patience = ASK_PATIENCE_S if isinstance(request, protocol.AskFor) else SERVICE_PATIENCE_S
+        response = await call(
+            self._relay, _request_message(session, request), "The relay", patience
+        )
         if not response.ok:
             raise RequestError(response.reason)
 
 
-def _request_message(session: Session, request: protocol.RobotRequest) -> Any:
+def _request_message(session: Session, request: RelayRequest) -> Any:
     order = msg.Order(cancel=isinstance(request, protocol.CancelGoal))
     if isinstance(request, protocol.GoTo):
         order.goal_id, order.beacon = f"{session.operator_id}:{request.request}", request.beacon
@@ -97,4 +107,5 @@ def _request_message(session: Session, request: protocol.RobotRequest) -> Any:
         robot=request.robot,
         operator_id=session.operator_id,
         operator_name=session.name,
+        other_id=getattr(request, "operator_id", ""),
     )

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+import msgspec
+
 from veto_teleop_vr.protocol.basics import Beacon, Coordinate, Count, Name, Record, Speed
 from veto_teleop_vr.protocol.world import Place
 
@@ -83,6 +85,11 @@ class SetPose(Record, tag=10):
     yaw: Coordinate
 
 
+class Asker(Record):
+    operator_id: str
+    name: str
+
+
 class Robot(Record):
     name: str
     model: str
@@ -96,6 +103,10 @@ class Robot(Record):
     driver_id: str
     """The operator who holds the lease; empty when nobody does."""
     driver_name: str
+    askers: list[Asker] = msgspec.field(default_factory=list)
+    """Those who have asked the driver for it, the earliest first."""
+    seized: bool = False
+    """The driver is an admin who took it from someone."""
 
 
 class Roster(Record, tag=35):

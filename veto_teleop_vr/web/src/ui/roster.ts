@@ -5,9 +5,11 @@ import { describeStanding, percent, STANDING_COLOURS, standingOf } from "../cont
 import type { Lab } from "../lab/lab";
 import type { TrackedRobot } from "../lab/robot";
 import { modelTitle } from "../scene/bodies/catalogue";
-import { byId, onClick, part, setAttribute, setShown, setText } from "./dom";
+import { button, byId, onClick, part, setAttribute, setShown, setText } from "./dom";
 
 const LOW_SHARE = 0.25;
+/** Raised on the list when an admin wants to take the selected robot from its driver. */
+export const SEIZE_EVENT = "seize";
 
 /** The list of robots. The selected one opens to show its figures and buttons. */
 export class RosterList {
@@ -45,6 +47,9 @@ export class RosterList {
     onClick(part(row, ".go-to"), () => this.operator.toggleAiming());
     onClick(part(row, ".set-pose"), () => this.operator.toggleAiming("pose"));
     onClick(part(row, ".novice"), () => this.operator.toggleNovice());
+    const seize = button("Seize…", () => this.list.dispatchEvent(new Event(SEIZE_EVENT)), "seize");
+    seize.title = "As an admin, take it without asking";
+    part(row, ".actions").append(seize);
     this.rows.set(name, row);
     this.list.append(row);
     return row;
@@ -75,13 +80,21 @@ export class RosterList {
     fillGauge(part(row, ".confidence"), state && confidenceOf(state));
     setText(part(row, ".speed b"), state ? `${Math.abs(state.linear).toFixed(1)} m/s` : "–");
     const control = part(row, ".control");
-    setText(control, operator.inControl ? "Release" : "Take control");
+    setText(control, this.controlLabel(robot));
+    setShown(part(row, ".seize"), !!robot.info.driverId && !operator.inControl);
     control.classList.toggle("primary", !!state && !robot.info.driverId);
     setShown(part(row, ".go-to"), operator.inControl);
     setAttribute(part(row, ".go-to"), "aria-pressed", operator.aim.isFor("goal"));
     setShown(part(row, ".set-pose"), operator.inControl);
     setAttribute(part(row, ".set-pose"), "aria-pressed", operator.aim.isFor("pose"));
     setAttribute(part(row, ".novice"), "aria-pressed", operator.pilot.novice);
+  }
+
+  private controlLabel({ info }: TrackedRobot): string {
+    if (this.operator.inControl) return "Release";
+    if (!info.driverId) return "Take control";
+    const isAsking = info.askers.some((asker) => asker.operatorId === this.lab.operatorId);
+    return isAsking ? "Stop asking" : "Ask for control";
   }
 }
 
