@@ -6,6 +6,10 @@ export const MAX_MESSAGE_BYTES = 4096;
 export const MAX_MESSAGES_PER_SECOND = 500;
 export const CLOSE_TO_RESUME = 4000;
 export const CODE_DIGITS = 6;
+export const MAX_MILLIMETRES = 10000000000;
+export const QUATERNION_UNIT = 10000;
+export const MAX_PERSON_SCALE = 10000;
+export const PERSON_COLOURS = 10;
 export const MAX_ZONE_POINTS = 200;
 export const MAX_ASSET_BYTES = 8388608;
 export const TILE_M = 6.4;
@@ -136,6 +140,79 @@ export interface AskFor {
   robot: string;
 }
 
+export interface Withdraw {
+  type: "Withdraw";
+  request: number;
+  robot: string;
+}
+
+export interface HandOver {
+  type: "HandOver";
+  request: number;
+  robot: string;
+  operatorId: string;
+}
+
+export interface Decline {
+  type: "Decline";
+  request: number;
+  robot: string;
+  operatorId: string;
+}
+
+export interface Seize {
+  type: "Seize";
+  request: number;
+  robot: string;
+}
+
+export interface Stance {
+  x: number;
+  y: number;
+  z: number;
+  qx: number;
+  qy: number;
+  qz: number;
+  qw: number;
+}
+
+export interface HandStance {
+  x: number;
+  y: number;
+  z: number;
+  qx: number;
+  qy: number;
+  qz: number;
+  qw: number;
+  holdsController: boolean;
+  curls: Uint8Array;
+}
+
+export interface Spot {
+  x: number;
+  y: number;
+  z: number;
+}
+
+export interface Beam {
+  start: Spot;
+  end: Spot;
+}
+
+export interface Posture {
+  inVr: boolean;
+  scale: number;
+  head: Stance;
+  left: HandStance | null;
+  right: HandStance | null;
+  pointer: Beam | null;
+}
+
+export interface Appear {
+  type: "Appear";
+  posture: Posture;
+}
+
 export interface SceneNode {
   id: string;
   parent: string;
@@ -223,6 +300,11 @@ export interface Emitted {
   data: Uint8Array;
 }
 
+export interface Asker {
+  operatorId: string;
+  name: string;
+}
+
 export interface Robot {
   name: string;
   model: string;
@@ -235,6 +317,8 @@ export interface Robot {
   online: boolean;
   driverId: string;
   driverName: string;
+  askers: Array<Asker>;
+  seized: boolean;
 }
 
 export interface Roster {
@@ -336,11 +420,20 @@ export interface Person {
   operatorId: string;
   name: string;
   role: "admin" | "observer" | "operator";
+  device: "headset" | "screen" | "script";
+  colour: number;
+  isLocal: boolean;
 }
 
 export interface People {
   type: "People";
   people: Array<Person>;
+}
+
+export interface Appearance {
+  type: "Appearance";
+  operatorId: string;
+  posture: Posture | null;
 }
 
 export interface Asset {
@@ -378,7 +471,7 @@ export interface Facing {
 
 export interface Frame {
   number: number;
-  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Scene | RobotMeshes | Facing>;
+  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing>;
 }
 
 export interface Tile {
@@ -400,8 +493,8 @@ export interface Picture {
   jpeg: Uint8Array;
 }
 
-export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Edit | Undo | Redo | PointCamera;
-export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Scene | RobotMeshes | Facing;
+export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera;
+export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing;
 
 export function packMessage(message: ClientMessage): unknown[] {
   switch (message.type) {
@@ -443,6 +536,16 @@ export function packMessage(message: ClientMessage): unknown[] {
       return [12, message.x, message.y];
     case "AskFor":
       return [64, message.request, message.robot];
+    case "Withdraw":
+      return [65, message.request, message.robot];
+    case "HandOver":
+      return [66, message.request, message.robot, message.operatorId];
+    case "Decline":
+      return [67, message.request, message.robot, message.operatorId];
+    case "Seize":
+      return [68, message.request, message.robot];
+    case "Appear":
+      return [69, [message.posture.inVr, message.posture.scale, [message.posture.head.x, message.posture.head.y, message.posture.head.z, message.posture.head.qx, message.posture.head.qy, message.posture.head.qz, message.posture.head.qw], message.posture.left && [message.posture.left.x, message.posture.left.y, message.posture.left.z, message.posture.left.qx, message.posture.left.qy, message.posture.left.qz, message.posture.left.qw, message.posture.left.holdsController, message.posture.left.curls], message.posture.right && [message.posture.right.x, message.posture.right.y, message.posture.right.z, message.posture.right.qx, message.posture.right.qy, message.posture.right.qz, message.posture.right.qw, message.posture.right.holdsController, message.posture.right.curls], message.posture.pointer && [[message.posture.pointer.start.x, message.posture.pointer.start.y, message.posture.pointer.start.z], [message.posture.pointer.end.x, message.posture.pointer.end.y, message.posture.pointer.end.z]]]];
     case "Edit":
       return [80, message.request, message.changes.map((item) => [item.action, [item.node.id, item.node.parent, item.node.kind, item.node.name, item.node.x, item.node.y, item.node.z, item.node.yaw, item.node.scale, item.node.asset, item.node.points], item.fields])];
     case "Undo":
@@ -510,6 +613,13 @@ export function unpackEmitted(raw: unknown[]): Emitted {
   };
 }
 
+export function unpackAsker(raw: unknown[]): Asker {
+  return {
+    operatorId: raw[0] as string,
+    name: raw[1] as string,
+  };
+}
+
 export function unpackRobot(raw: unknown[]): Robot {
   return {
     name: raw[0] as string,
@@ -523,6 +633,8 @@ export function unpackRobot(raw: unknown[]): Robot {
     online: raw[8] as boolean,
     driverId: raw[9] as string,
     driverName: raw[10] as string,
+    askers: (raw[11] as unknown[][]).map(unpackAsker),
+    seized: raw[12] as boolean,
   };
 }
 
@@ -646,6 +758,9 @@ export function unpackPerson(raw: unknown[]): Person {
     operatorId: raw[0] as string,
     name: raw[1] as string,
     role: raw[2] as "admin" | "observer" | "operator",
+    device: raw[3] as "headset" | "screen" | "script",
+    colour: raw[4] as number,
+    isLocal: raw[5] as boolean,
   };
 }
 
@@ -653,6 +768,66 @@ export function unpackPeople(raw: unknown[]): People {
   return {
     type: "People",
     people: (raw[1] as unknown[][]).map(unpackPerson),
+  };
+}
+
+export function unpackStance(raw: unknown[]): Stance {
+  return {
+    x: raw[0] as number,
+    y: raw[1] as number,
+    z: raw[2] as number,
+    qx: raw[3] as number,
+    qy: raw[4] as number,
+    qz: raw[5] as number,
+    qw: raw[6] as number,
+  };
+}
+
+export function unpackHandStance(raw: unknown[]): HandStance {
+  return {
+    x: raw[0] as number,
+    y: raw[1] as number,
+    z: raw[2] as number,
+    qx: raw[3] as number,
+    qy: raw[4] as number,
+    qz: raw[5] as number,
+    qw: raw[6] as number,
+    holdsController: raw[7] as boolean,
+    curls: raw[8] as Uint8Array,
+  };
+}
+
+export function unpackSpot(raw: unknown[]): Spot {
+  return {
+    x: raw[0] as number,
+    y: raw[1] as number,
+    z: raw[2] as number,
+  };
+}
+
+export function unpackBeam(raw: unknown[]): Beam {
+  return {
+    start: unpackSpot(raw[0] as unknown[]),
+    end: unpackSpot(raw[1] as unknown[]),
+  };
+}
+
+export function unpackPosture(raw: unknown[]): Posture {
+  return {
+    inVr: raw[0] as boolean,
+    scale: raw[1] as number,
+    head: unpackStance(raw[2] as unknown[]),
+    left: raw[3] === null ? null : unpackHandStance(raw[3] as unknown[]),
+    right: raw[4] === null ? null : unpackHandStance(raw[4] as unknown[]),
+    pointer: raw[5] === null ? null : unpackBeam(raw[5] as unknown[]),
+  };
+}
+
+export function unpackAppearance(raw: unknown[]): Appearance {
+  return {
+    type: "Appearance",
+    operatorId: raw[1] as string,
+    posture: raw[2] === null ? null : unpackPosture(raw[2] as unknown[]),
   };
 }
 
@@ -778,6 +953,8 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackRooms(raw)];
     case 72:
       return [unpackPeople(raw)];
+    case 73:
+      return [unpackAppearance(raw)];
     case 88:
       return [unpackScene(raw)];
     case 89:

@@ -90,7 +90,10 @@ export function sculptHand(
       clay.put(BUTTONS, [0, 0.025, 0.02], GLASS);
     }
     // The hand closes round the handle from outside, thumb up.
-    from.set(0.032 * side, -0.03, 0.115).multiplyScalar(size).applyQuaternion(orientation);
+    from
+      .set(0.032 * side, -0.03, 0.115)
+      .multiplyScalar(size)
+      .applyQuaternion(orientation);
     turn.multiplyQuaternions(orientation, roll.setFromAxisAngle(Z, (-side * Math.PI) / 2));
     clay.workAt(from.add(position), turn, size);
   }

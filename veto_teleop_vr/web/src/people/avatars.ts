@@ -150,7 +150,9 @@ export class Avatars extends Group {
   private drawName(avatar: Avatar, viewpoint: Viewpoint): void {
     const { person, position, orientation, size, opacity, standsIn } = avatar;
     if (opacity === 0) return;
-    at.set(0, 0, 0.075 * size).applyQuaternion(orientation).add(position);
+    at.set(0, 0, 0.075 * size)
+      .applyQuaternion(orientation)
+      .add(position);
     at.add(gaze.set(0, 0.2 * size, 0).applyQuaternion(viewpoint.orientation));
     const tag = { name: person.name, colour: colourOf(person), isAbove: standsIn };
     this.names.put(tag, at, viewpoint, Math.sqrt(opacity));

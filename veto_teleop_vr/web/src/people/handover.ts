@@ -159,7 +159,9 @@ export class Handover {
   private onPassed({ name, driverId, driverName, seized }: Robot, before: Robot): void {
     const { lab, operator, cockpit } = this.services;
     if (driverId === lab.operatorId) {
-      const how = seized ? `You took it from ${before.driverName}.` : `${before.driverName} had it.`;
+      const how = seized
+        ? `You took it from ${before.driverName}.`
+        : `${before.driverName} had it.`;
       this.announce(calm(`${name} is yours`, `${how} It stays still until you press.`), name);
       cockpit.immersion?.buzz(0.5, 120);
     } else if (before.driverId === this.idBefore) {
@@ -168,7 +170,8 @@ export class Handover {
       operator.notify("");
       const title = `${driverName} now drives ${name}`;
       if (seized) this.announce(warning(title, "They took it from you as an admin."), name);
-      else if (this.wasAway) this.announce(warning(title, "It passed on when your link broke."), name);
+      else if (this.wasAway)
+        this.announce(warning(title, "It passed on when your link broke."), name);
       else if (lab.leased) cockpit.tell(calm(title));
       else this.announce(calm(title, "You handed it over."), name);
     } else {

@@ -6,7 +6,11 @@ const Z = new Vector3(0, 0, 1);
 const centre = new Vector3();
 const along = new Vector3();
 const turn = new Quaternion();
-const rod = { core: [0, 0, 0] as [number, number, number], radii: [1, 1, 1] as Triple, glows: false };
+const rod = {
+  core: [0, 0, 0] as [number, number, number],
+  radii: [1, 1, 1] as Triple,
+  glows: false,
+};
 
 /** Sets shapes down in a frame of the caller's, in three draw calls for all. */
 export class Sculptor extends Group {
