@@ -1,13 +1,8 @@
 """Several browsers in one lab."""
 
-import asyncio
-import math
 
 import cv2
 import numpy as np
-import pytest
-
-from veto_teleop_vr.client import connect
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
@@ -25,7 +20,7 @@ def test_two_people_ask_hand_over_seize_invite_and_remove(open_viewer, lab):
     ada.page.click("#people .card button")
 
     bo = open_viewer(MARKUP, key=scanned.partition("#")[2])
-    bo.page.click("#pairing button")
+    bo.row("rosie").wait_for()
     bo.until("window.veto?.levelLoaded && veto.role == 'operator' && veto.robots.rosie?.live")
     ada.sees("#people li", MARKUP)
     assert ada.page.inner_text("#people-open .count") == "2"
