@@ -5,9 +5,7 @@ import {
   Group,
   MeshLambertMaterial,
   MeshPhongMaterial,
-  PlaneGeometry,
   RingGeometry,
-  type Texture,
   Vector3,
 } from "three";
 import { mergeGeometries } from "three/addons/utils/BufferGeometryUtils.js";
@@ -17,61 +15,54 @@ import type { Lab } from "../lab/lab";
 import type { TrackedRobot } from "../lab/robot";
 import { clamp, type Pose } from "../maths";
 import type { Place, Robot } from "../protocol";
-import { Batch } from "./batch";
 import { bodyKey, buildBody } from "./bodies/catalogue";
+import { OwnBodies } from "./bodies/own";
 import { Labels } from "./labels";
-import { LAYER, MARK_HEIGHT_M, overlayMaterial } from "./layers";
-import { paintable } from "./painting";
+import { LAYER, overlayMaterial } from "./layers";
+import { onFloor, roundShadow } from "./marks";
+import { Medley } from "./medley";
 import { CONFIDENCE_BARS, NAME_TAG, THROTTLE_TAG } from "./tags";
 import type { Viewpoint } from "./viewpoint";
 
 interface Body {
-  near: Batch;
-  far: Batch;
-  stale: Batch;
-  ghost: Batch;
+  near: BufferGeometry;
+  far: BufferGeometry;
   top: number;
 }
 
 const DETAIL_RANGE_M = 14;
 const THROTTLE_RANGE_M = 16;
-const LIVE = new MeshPhongMaterial({ vertexColors: true, shininess: 45, specular: 0x444444 });
-const STALE = new MeshLambertMaterial({ color: 0x8b95a5, transparent: true, opacity: 0.45 });
-const GHOST = new MeshLambertMaterial({ transparent: true, opacity: 0.6 });
+const GHOSTLY = { transparent: true, opacity: 0.55 };
+const STALE = new Color(0x8b95a5);
 const LOST = new Color(FIX_COLOURS.lost);
 const PREVIEW = new Color(0x52c7ff);
+const RING = headingRing();
+const SHADOW = roundShadow(0.72, 12, 4);
 const at = new Vector3();
 const colour = new Color();
 
-/** Every robot with its shadow, ring, name and throttle. Draw calls grow by model, not by robot. */
+/** Every robot with its shadow, ring, name and throttle, in five draw calls for all drawn models. */
 export class Fleet extends Group {
+  readonly ownBodies = new OwnBodies(new MeshLambertMaterial(GHOSTLY));
   private readonly bodies = new Map<string, Body>();
   private readonly names = new Labels(NAME_TAG, LAYER.names);
   private readonly throttles = new Labels(THROTTLE_TAG);
-  private readonly shadows = new Batch(
-    new PlaneGeometry(2, 2),
-    overlayMaterial({ map: shadowTexture() }),
-    LAYER.shadows,
+  private readonly solids = new Medley(
+    new MeshPhongMaterial({ shininess: 45, specular: 0x444444 }),
   );
-  private readonly rings = new Batch(
-    headingRing(),
-    overlayMaterial({ color: 0xcccccc }),
-    LAYER.rings,
-  );
+  private readonly ghosts = new Medley(new MeshLambertMaterial(GHOSTLY));
+  private readonly marks = new Medley(overlayMaterial({ color: 0xcccccc }), LAYER.rings);
 
   constructor() {
     super();
-    this.add(this.shadows, this.rings, this.names.object, this.throttles.object);
+    this.add(this.solids, this.ghosts, this.marks, this.ownBodies);
+    this.add(this.names.object, this.throttles.object);
     // Painted ahead, so that a changing throttle never uploads the atlas again.
     for (let throttle = -100; throttle <= 100; throttle++) this.throttles.cellOf(throttle);
   }
 
   update(lab: Lab, selected: TrackedRobot | undefined, viewpoint: Viewpoint): void {
-    for (const { near, far, stale, ghost } of this.bodies.values()) {
-      for (const batch of [near, far, stale, ghost]) batch.begin();
-    }
-    this.shadows.begin();
-    this.rings.begin();
+    for (const part of [this.solids, this.ghosts, this.marks, this.ownBodies]) part.begin();
     this.names.begin(viewpoint);
     this.throttles.begin(viewpoint);
     // Far to near with the selected one last, so that the right label wins an overlap.
@@ -87,36 +78,48 @@ export class Fleet extends Group {
   preview({ info, pose }: TrackedRobot, { x, y, yaw }: Place, viewpoint: Viewpoint): void {
     const heading = yaw ?? pose?.yaw ?? 0;
     const ring = ringRadius(info, at.set(x, y, 0).distanceTo(viewpoint.position), viewpoint);
-    this.bodyOf(info).ghost.put(x, y, 0, heading, 1, PREVIEW);
-    this.rings.put(x, y, MARK_HEIGHT_M, heading, ring * 1.3, PREVIEW);
+    this.ghost(info, { x, y, yaw: heading }, PREVIEW);
+    this.marks.put(RING, onFloor(x, y, heading), ring * 1.3, PREVIEW);
+  }
+
+  /** A see-through copy of a robot's body, until the next `update`. */
+  ghost(info: Robot, { x, y, yaw }: Pose, tint: Color): void {
+    const own = this.ownBodies.of(info.model);
+    if (own) own.ghost.put(x, y, 0, yaw, 1, tint);
+    else this.ghosts.put(this.bodyOf(info).near, { x, y, z: 0, yaw }, 1, tint);
   }
 
   private draw(
     robot: TrackedRobot,
-    { x, y, yaw }: Pose,
+    pose: Pose,
     lab: Lab,
     selected: boolean,
     viewpoint: Viewpoint,
   ): void {
     const { info, state } = robot;
+    const { x, y, yaw } = pose;
+    const own = this.ownBodies.of(info.model);
     const body = this.bodyOf(info);
+    const { top } = own ?? body;
+    const floor = onFloor(x, y, yaw);
     const standing = standingOf(robot, lab);
     const fix = state && fixOf(state);
     const distance = at.set(x, y, 0).distanceTo(viewpoint.position);
-    const live = distance < DETAIL_RANGE_M ? body.near : body.far;
     const ring = ringRadius(info, distance, viewpoint);
     if (fix === "lost") {
-      body.ghost.put(x, y, 0, yaw, 1, LOST);
-      for (const size of [1.5, 2]) this.rings.put(x, y, MARK_HEIGHT_M, yaw, ring * size, LOST);
-    } else {
-      (state ? live : body.stale).put(x, y, 0, yaw, 1);
-      if (state) this.shadows.put(x, y, MARK_HEIGHT_M, yaw, radiusOf(info) * 1.6);
-    }
+      this.ghost(info, pose, LOST);
+      for (const size of [1.5, 2]) this.marks.put(RING, floor, ring * size, LOST);
+    } else if (state) {
+      const shape = distance < DETAIL_RANGE_M ? body.near : body.far;
+      if (own) own.model.put(x, y, 0, yaw, 1);
+      else this.solids.put(shape, { x, y, z: 0, yaw }, 1);
+      this.marks.put(SHADOW, floor, radiusOf(info) * 1.6);
+    } else this.ghost(info, pose, STALE);
     if (selected || viewpoint.fromAbove) {
-      this.rings.put(x, y, MARK_HEIGHT_M, yaw, ring, colour.set(STANDING_COLOURS[standing]));
+      this.marks.put(RING, floor, ring, colour.set(STANDING_COLOURS[standing]));
     }
-    if (viewpoint.fromAbove) at.set(x, y + ring, body.top);
-    else at.set(x, y, body.top + 0.05);
+    if (viewpoint.fromAbove) at.set(x, y + ring, top);
+    else at.set(x, y, top + 0.05);
     const bars = state ? Math.round(confidenceOf(state) * CONFIDENCE_BARS) : 0;
     this.names.put({ name: robot.name, standing, fix, bars }, at, viewpoint);
 
@@ -135,15 +138,8 @@ export class Fleet extends Group {
       const geometry = buildBody(info, false);
       geometry.computeBoundingBox();
       const top = geometry.boundingBox?.max.z ?? info.height;
-      body = {
-        near: new Batch(geometry, LIVE),
-        far: new Batch(buildBody(info, true), LIVE),
-        stale: new Batch(geometry, STALE),
-        ghost: new Batch(geometry, GHOST),
-        top,
-      };
+      body = { near: geometry, far: buildBody(info, true), top };
       this.bodies.set(key, body);
-      this.add(body.near, body.far, body.stale, body.ghost);
     }
     return body;
   }
@@ -161,15 +157,4 @@ function ringRadius(info: Robot, distance: number, { fromAbove }: Viewpoint): nu
 function headingRing(): BufferGeometry {
   const ring = new RingGeometry(0.91, 1, 40, 1, 0.25, 2 * Math.PI - 0.5);
   return mergeGeometries([ring, new CircleGeometry(0.2, 3).translate(1.03, 0, 0)]);
-}
-
-function shadowTexture(): Texture {
-  const { pen, texture } = paintable(64, 64);
-  const fade = pen.createRadialGradient(32, 32, 12, 32, 32, 32);
-  fade.addColorStop(0, "rgba(0, 0, 0, 0.65)");
-  fade.addColorStop(0.55, "rgba(0, 0, 0, 0.22)");
-  fade.addColorStop(1, "rgba(0, 0, 0, 0)");
-  pen.fillStyle = fade;
-  pen.fillRect(0, 0, 64, 64);
-  return texture;
 }

@@ -1,15 +1,18 @@
 import { CircleGeometry, Color, Group, RingGeometry, Vector3 } from "three";
 import { clamp } from "../maths";
 import type { Place } from "../protocol";
-import { Batch } from "./batch";
 import { Labels } from "./labels";
-import { LAYER, MARK_HEIGHT_M, overlayMaterial } from "./layers";
+import { LAYER, overlayMaterial } from "./layers";
+import { onFloor } from "./marks";
+import { Medley } from "./medley";
 import { PLACE_TAG } from "./tags";
 import type { Viewpoint } from "./viewpoint";
 
 const GOAL = new Color(0x4a5568);
 const BASE = new Color(0x1f7fc4);
 const NAME_RANGE_M = 9;
+const RING = new RingGeometry(0.17, 0.2, 28);
+const ARROW = new CircleGeometry(0.09, 3);
 const at = new Vector3();
 
 /** Where a place's name stands, seen from `distance`. */
@@ -26,27 +29,20 @@ export function nameAnchor(
 export class Places extends Group {
   private places: Place[] = [];
   private readonly names = new Labels(PLACE_TAG);
-  private readonly material = overlayMaterial({ opacity: 0.45 });
-  private readonly rings = new Batch(
-    new RingGeometry(0.17, 0.2, 28),
-    this.material,
-    LAYER.floorMarks,
-  );
-  private readonly arrows = new Batch(new CircleGeometry(0.09, 3), this.material, LAYER.floorMarks);
+  private readonly marks = new Medley(overlayMaterial({ opacity: 0.45 }), LAYER.floorMarks, 4);
 
   constructor() {
     super();
-    this.add(this.rings, this.arrows, this.names.object);
+    this.add(this.marks, this.names.object);
   }
 
   show(places: Place[]): void {
     this.places = places;
-    this.rings.begin();
-    this.arrows.begin();
+    this.marks.begin();
     for (const { kind, x, y, yaw } of places) {
       const colour = kind === "goal" ? GOAL : BASE;
-      this.rings.put(x, y, MARK_HEIGHT_M, 0, 1, colour);
-      if (yaw !== null) this.arrows.put(x, y, MARK_HEIGHT_M, yaw, 1, colour);
+      this.marks.put(RING, onFloor(x, y), 1, colour);
+      if (yaw !== null) this.marks.put(ARROW, onFloor(x, y, yaw), 1, colour);
     }
   }
 

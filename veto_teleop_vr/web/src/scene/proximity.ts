@@ -3,6 +3,7 @@ import type { Lab } from "../lab/lab";
 import { forEachPoint } from "../lab/readings";
 import type { TrackedRobot } from "../lab/robot";
 import { clamp } from "../maths";
+import type { Proximity } from "../protocol";
 import { Batch } from "./batch";
 import type { Viewpoint } from "./viewpoint";
 
@@ -18,8 +19,13 @@ const DRAW_RANGE_M = 20;
 const colour = new Color();
 const at = new Vector3();
 
+/** Says whether something that is drawn anyway stands at an unknown obstacle's point. */
+export type Explanation = (x: number, y: number, z: number) => boolean;
+
 /** Spheres on what is close to a robot: small blue for mapped walls, large orange for the rest. */
 export class ProximitySpheres extends Group {
+  /** Asked once a frame for each robot that has obstacle points. */
+  explain: ((proximity: Proximity) => Explanation | undefined) | undefined;
   private readonly spheres = new Batch(
     new IcosahedronGeometry(1, 1),
     new MeshLambertMaterial({ emissive: 0x1c1c1c }),
@@ -42,8 +48,10 @@ export class ProximitySpheres extends Group {
       const distance = at.set(proximity.x, proximity.y, 0).distanceTo(viewpoint.position);
       if (distance > DRAW_RANGE_M && robot !== selected) continue;
       const enlarged = viewpoint.fromAbove ? clamp(distance / 12, 1, 2.5) : 1;
+      const isExplained = proximity.obstacles.length ? this.explain?.(proximity) : undefined;
       for (const { kind, radius, far, near } of KINDS) {
         forEachPoint(proximity, kind, (x, y, z) => {
+          if (kind === "obstacles" && isExplained?.(x, y, z)) return;
           const range = Math.hypot(x - proximity.x, y - proximity.y);
           const closeness = clamp((FAR_M - range) / (FAR_M - NEAR_M), 0, 1);
           const size = radius * enlarged * (1 + closeness / 4);

@@ -47,7 +47,7 @@ export function inset({ front, rear, width, radius }: Outline, by: number): Outl
   };
 }
 
-/** Collects painted parts in the robot's frame (x forward, z up) into one geometry. */
+/** Collects painted parts in a body's own frame (x forward, z up) into one geometry. */
 export class Kit {
   private readonly parts: BufferGeometry[] = [];
 
@@ -104,7 +104,7 @@ export class Kit {
     return this.coarse || radius < SMALL_RADIUS_M ? 8 : 18;
   }
 
-  private add(paint: Color, geometry: BufferGeometry): void {
+  add(paint: Color, geometry: BufferGeometry): void {
     const part = geometry.index ? geometry.toNonIndexed() : geometry;
     const colours = new Float32Array(part.getAttribute("position").count * 3);
     for (let i = 0; i < colours.length; i += 3) paint.toArray(colours, i);

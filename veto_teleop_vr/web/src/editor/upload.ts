@@ -1,0 +1,38 @@
+import { MAX_ASSET_BYTES } from "../protocol";
+import { MAX_NAME } from "./changes";
+
+const MAGIC = "glTF";
+
+/** Adds a .glb to the lab's catalogue and gives its id. Rejects with a sentence. */
+export async function upload(file: File, key: string): Promise<string> {
+  if (file.size > MAX_ASSET_BYTES) {
+    throw new Error(`It is larger than ${MAX_ASSET_BYTES / 2 ** 20} MB.`);
+  }
+  if ((await file.slice(0, MAGIC.length).text()) !== MAGIC) {
+    throw new Error("It is not a .glb file. Export the model as binary glTF.");
+  }
+  const stem = file.name.replace(/\.glb$/i, "").trim();
+  const name = [...stem].slice(0, MAX_NAME).join("") || "Model";
+  const response = await fetch(`assets?${new URLSearchParams({ name })}`, {
+    method: "POST",
+    headers: { Authorization: `Bearer ${key}` },
+    body: file,
+  }).catch(() => {
+    throw new Error("The lab cannot be reached.");
+  });
+  if (!response.ok) {
+    throw new Error((await response.text()) || `The server answered ${response.status}.`);
+  }
+  return String((await response.json()).id);
+}
+
+/** Takes files dropped anywhere on the page, which the browser would otherwise leave for them. */
+export function watchDrops(take: (files: File[]) => void): void {
+  for (const type of ["dragover", "drop"] as const) {
+    addEventListener(type, (event) => {
+      if (!event.dataTransfer?.types.includes("Files")) return;
+      event.preventDefault();
+      if (type === "drop") take([...event.dataTransfer.files]);
+    });
+  }
+}
