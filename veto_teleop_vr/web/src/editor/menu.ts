@@ -48,7 +48,7 @@ export function menuPages(editor: Menued): MenuPage[] {
       { label: "Snap", on: bench.snap.on, act: () => bench.snap.toggle() },
       { label: "Undo", act: editor.canUndo ? () => bench.undo() : undefined },
       { label: "Redo", act: editor.canRedo ? () => bench.redo() : undefined },
-      ...(sketchItems(bench) ?? selectionItems(editor) ?? additions()),
+      ...(sketchItems(bench) ?? [...selectionItems(editor), ...additions()]),
     ];
   };
   return [{ title: "Edit", items }];
@@ -64,15 +64,14 @@ function sketchItems(bench: Workbench): MenuItem[] | undefined {
   ];
 }
 
-function selectionItems(editor: Menued): MenuItem[] | undefined {
+function selectionItems(editor: Menued): MenuItem[] {
   const { selection } = editor.bench;
   const { nodes, only } = selection;
-  if (!nodes.length) return undefined;
+  if (!nodes.length) return [];
   const several = () => {
     selection.several = !selection.several;
   };
   return [
-    { label: "Add another", act: () => selection.clear() },
     { label: "Several", on: selection.several, act: several },
     { label: "Duplicate", act: () => selection.duplicate() },
     { label: "Delete", act: () => selection.remove() },
