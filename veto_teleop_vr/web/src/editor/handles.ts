@@ -38,14 +38,17 @@ export function handleRadius({ x, y }: Point, z: number, viewpoint: Viewpoint): 
   return Math.hypot(x - position.x, y - position.y, z - position.z) * span * SCREEN_RADIUS;
 }
 
-/** One node's own frame, or the middle of several. */
+/** One node's heading and scale, about the middle of what it holds: its origin may be far off. */
 export function frameOf(nodes: Placed[]): Placement {
   const [first] = nodes;
-  if (first && nodes.length === 1) {
-    const { x, y, z, yaw, scale } = first;
-    return { x, y, z, yaw, scale };
-  }
-  return { ...centreOf(nodes), z: Math.min(...nodes.map(({ z }) => z)), yaw: 0, scale: 1 };
+  const { yaw, scale } = first && nodes.length === 1 ? first : { yaw: 0, scale: 1 };
+  return { ...centreOf(nodes.map(middleOf)), z: Math.min(...nodes.map(({ z }) => z)), yaw, scale };
+}
+
+function middleOf(placed: Placed): Point {
+  if (isZone(placed.node)) return centreOf(cornersOf(placed));
+  const isFilledGroup = placed.node.kind === "group" && placed.children.length;
+  return isFilledGroup ? centreOf(placed.children.map(middleOf)) : placed;
 }
 
 /** What a node covers of the floor, without its children. */
@@ -72,7 +75,7 @@ export function gizmoOf(
 
   const unit = handleRadius(frame, frame.z, viewpoint);
   const reach = all
-    .flatMap((placed) => [placed, ...outlineOf(placed, library)])
+    .flatMap((placed) => [middleOf(placed), ...outlineOf(placed, library)])
     .reduce((most, point) => Math.max(most, gap(point, frame)), GOAL_RADIUS_M);
   const isOneZone = nodes.length === 1 && isZone(first.node);
   const ring = Math.max(reach + unit * (isOneZone ? 2.6 : 1.4), unit * 3.6);

@@ -32,7 +32,7 @@ export function stepOf(bench: Workbench, scheme: Scheme): Phrase {
   }
   const { only } = selection;
   const handles = only && isZone(only.node) ? "a corner to reshape it" : "a handle to adjust it";
-  return [`Drag it to move it, or ${handles}`, ...also("Del", "deletes")];
+  return [`Drag to move it, or drag ${handles}`, ...also("Del", "deletes")];
 }
 
 export function degrees(yaw: number): number {

@@ -11,8 +11,8 @@ import type { Viewpoint } from "../scene/viewpoint";
 import type { Library } from "./library";
 import { type Placed, type Point, pointInFrame, pointToMap, SceneTree } from "./tree";
 
-/** How far a point may lie from an object and still be on it: poses and placing are inexact. */
-const MARGIN_M = 0.12;
+/** How far a point may lie from an object and still be on it: a sonar's bearing is rough. */
+const MARGIN_M = 0.2;
 /** A sonar's points come and go, and the warning must not flicker with them. */
 const WARNING_MS = 700;
 const WARNING = new Color(0xff7d1d);

@@ -1,6 +1,7 @@
 import type { Placed, Placement } from "../../objects/tree";
 import { button, element, setAttribute, setShown, setText } from "../../ui/dom";
 import { MAX_NAME } from "../changes";
+import { frameOf } from "../handles";
 import { degrees } from "../steps";
 import type { Workbench } from "../workbench";
 
@@ -83,8 +84,9 @@ export class Inspector {
       if (input.value !== value) input.value = value;
     };
     show(this.name, name);
+    const frame = frameOf([placed]);
     for (const [field, input] of this.inputs) {
-      const value = field === "yaw" ? degrees(placed.yaw) : Number(placed[field].toFixed(2));
+      const value = field === "yaw" ? degrees(placed.yaw) : Number(frame[field].toFixed(2));
       show(input, String(value));
       const isFlat = kind !== "object" && kind !== "group";
       input.disabled = (field === "z" && isFlat) || (field === "scale" && kind === "goal");
