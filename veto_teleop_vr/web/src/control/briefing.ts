@@ -23,7 +23,6 @@ const SAME_PLACE_M = 0.01;
 
 const HOW_TO_PLACE: Partial<Record<Scheme, string>> = {
   keyboard: "Press P to set its pose.",
-  vr: "Click a trigger to set its pose.",
 };
 
 /** Silent while a pose is being set, when the floor must be in sight. */

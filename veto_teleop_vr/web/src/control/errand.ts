@@ -74,7 +74,7 @@ export class Errand {
     if (!robot.state) this.cancel(`There was no news of ${robot.name} for a second.`);
     else if (this.sender.target() !== robot) this.cancel();
     else if (device && !device.demand())
-      this.cancel("The controller was lost, or the headset stalled.");
+      this.cancel("The hand or controller was lost, or the headset stalled.");
     else if (!this.takenUp && performance.now() - this.sentAt > PATIENCE_MS) {
       this.cancel();
       this.notify(`${robot.name} did not take up the goal.`);

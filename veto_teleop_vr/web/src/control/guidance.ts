@@ -8,16 +8,17 @@ import type { Operator, Scheme } from "./operator";
 export type Phrase = (string | { key: string })[];
 
 type Step = "take" | "next" | "drive" | "driving" | "reset" | "aim" | "pose" | "going";
+export type Steps = Record<Step, string>;
 
 /** Reads `[A]` as a key cap. Only for the fixed texts here, never for a name. */
-function phrase(text: string): Phrase {
+export function phrase(text: string): Phrase {
   return text
     .split(/\[(.+?)\]/)
     .map((part, index) => (index % 2 ? { key: part } : part))
     .filter((part) => part !== "");
 }
 
-const STEPS: Record<Scheme, Record<Step, string>> = {
+const STEPS: Record<Exclude<Scheme, "vr">, Steps> = {
   keyboard: {
     take: "Press [Enter] to take control of ",
     next: "Press [N] for another robot",
@@ -48,23 +49,16 @@ const STEPS: Record<Scheme, Record<Step, string>> = {
     pose: "Touch where the robot really is, and drag the way it faces",
     going: "The stick takes over",
   },
-  vr: {
-    take: "Press [A] to take control of ",
-    next: "Press [X] for another robot",
-    drive: "Hold a [grip] and push its [stick] · [trigger] picks a goal",
-    driving: "Let go of the [grip] to halt · [B] stops",
-    reset: "When it is safe, hold [both triggers] to reset",
-    aim: "Point at the floor, [trigger] sends · [right stick click] sets its pose",
-    pose: "Hold [trigger] where it really is, and sweep the way it faces",
-    going: "[trigger] cancels · a [grip] takes over · [B] stops",
-  },
 };
 
 const WALK_AND_DRIVE = "[W][A][S][D] walk · drag to look · hold [↑][←][↓][→] to drive · [G] goal";
 
-/** What to press next. */
-export function nextStep(operator: Operator, walking: boolean): Phrase {
-  const steps = STEPS[operator.scheme];
+/** What to press next. A headset brings `steps` of its own. */
+export function nextStep(
+  operator: Operator,
+  walking: boolean,
+  steps = STEPS[operator.scheme === "vr" ? "gamepad" : operator.scheme],
+): Phrase {
   const robot = operator.selected;
   if (!robot) return ["Waiting for a robot to join"];
   if (!robot.state) return ["Waiting for ", robot.name];

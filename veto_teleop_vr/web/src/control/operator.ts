@@ -176,7 +176,7 @@ export class Operator implements LinkListener {
   }
 
   /** `device` is the controller that chose the goal: losing it cancels the goal. */
-  private goTo(goal: Place | undefined, device?: DriveSource): void {
+  goTo(goal: Place | undefined, device?: DriveSource): void {
     if (!goal) {
       this.notify("A goal must be on the floor, and in sight.");
       return;

@@ -55,6 +55,12 @@ export class Pilot {
     return !!this.press;
   }
 
+  /** The newest command that was sent, in m/s and rad/s, while driving. */
+  get command(): { linear: number; angular: number } | undefined {
+    const { press, last } = this;
+    return press && last && { linear: last.linear, angular: last.angular };
+  }
+
   /** A deadman is held, but does not count. */
   get needsNewPress(): boolean {
     return !this.press && [...this.armed.keys()].some((source) => source.demand()?.deadman);

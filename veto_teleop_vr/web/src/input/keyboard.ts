@@ -58,7 +58,7 @@ export class Keyboard implements DriveSource {
 
   private onDown(event: KeyboardEvent): void {
     const { code, target } = event;
-    if (target instanceof HTMLInputElement) {
+    if (takesTyping(target, code)) {
       this.forgetKeys();
     } else if (code === "Space") {
       event.preventDefault();
@@ -96,6 +96,18 @@ export class Keyboard implements DriveSource {
     this.walkKeys.delete(event.code);
     this.operator.pilot.refresh();
   }
+}
+
+const BUTTON_LIKE = ["button", "checkbox", "color", "file", "radio", "range", "submit"];
+
+/** A slider or a tick box keeps the focus after a click, and must not swallow the stop key. */
+function takesTyping(target: EventTarget | null, code: string): boolean {
+  const isChooser =
+    target instanceof HTMLSelectElement ||
+    (target instanceof HTMLInputElement && BUTTON_LIKE.includes(target.type));
+  if (isChooser) return code !== "Space";
+  if (target instanceof HTMLInputElement || target instanceof HTMLTextAreaElement) return true;
+  return target instanceof HTMLElement && target.isContentEditable;
 }
 
 function deflection(keys: Set<string>): Deflection {

@@ -1,10 +1,19 @@
-import { Group } from "three";
+import { Group, Vector3 } from "three";
 import type { World } from "../protocol";
 import type { Barriers } from "./barriers";
+import { direction, UP } from "./frames";
 import { Level } from "./level";
 import { LiveLevel } from "./live/level";
 import type { Quality } from "./quality";
 import type { Viewpoint } from "./viewpoint";
+
+const ELBOW_ROOM_M = 0.15;
+const OVER_WALLS_M = 4;
+const HEADROOM_M = 1.7;
+const STEP_M = 0.3;
+const DOWN = new Vector3(0, 0, -1);
+const AROUND = [0, 1, 2, 3].map((quarter) => direction((quarter * Math.PI) / 2, 0));
+const at = new Vector3();
 
 /** The level of a fixed map or that of a live one, whichever the lab has. */
 export class Building extends Group {
@@ -49,6 +58,20 @@ export class Building extends Group {
 
   isExplored(x: number, y: number): boolean {
     return !this.live.visible || this.live.isExplored(x, y);
+  }
+
+  /** Whether there is known floor here, outside walls and furniture. */
+  canStand(x: number, y: number): boolean {
+    const { barriers, fixed, live } = this;
+    at.set(x, y, STEP_M);
+    const hasFloor = live.visible ? live.isExplored(x, y) : fixed.floors.clearance(at, DOWN, 1) < 1;
+    if (!hasFloor) return false;
+    if (AROUND.some((way) => barriers.clearance(at, way, ELBOW_ROOM_M) < ELBOW_ROOM_M))
+      return false;
+    // The first thing overhead must be seen from its outside, as the lintel of a door is.
+    const overhead = barriers.clearance(at, UP, OVER_WALLS_M);
+    const isOpen = overhead === barriers.clearance(at, UP, OVER_WALLS_M, true);
+    return isOpen && overhead > HEADROOM_M - STEP_M;
   }
 
   update(viewpoint: Viewpoint): void {

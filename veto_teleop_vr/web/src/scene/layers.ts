@@ -9,7 +9,10 @@ export const LAYER = {
   pins: 5,
   labels: 6,
   names: 7,
-  panels: 8,
+  veil: 8,
+  panels: 9,
+  menus: 10,
+  hands: 11,
 };
 
 /** The height of marks on the floor, which clears a rug. */

@@ -24,6 +24,7 @@ const RETRY_MS = 3000;
 /** The building: fetches the level's .glb and swaps it in when it has loaded. */
 export class Level extends Group {
   barriers = new Barriers();
+  floors = new Barriers();
   loaded = false;
   /** Why the last attempt failed; empty after a success. */
   problem = "";
@@ -86,6 +87,7 @@ export class Level extends Group {
       names.flatMap((name) => building.getObjectByName(name) ?? []);
     this.overhead = named(OVERHEAD_NODES);
     this.barriers = new Barriers(named(SOLID_NODES).flatMap(meshesOf));
+    this.floors = new Barriers(named(["floor"]).flatMap(meshesOf));
     this.loaded = true;
   }
 }

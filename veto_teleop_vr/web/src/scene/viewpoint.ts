@@ -8,4 +8,6 @@ export interface Viewpoint {
   /** The height of the view one metre away, so that labels keep their size on any lens. */
   span: number;
   fromAbove: boolean;
+  /** The building is a model on a table, seen from above. */
+  isModel?: boolean;
 }

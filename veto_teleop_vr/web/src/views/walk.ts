@@ -6,7 +6,7 @@ import { direction } from "../scene/frames";
 import { standpoint } from "./standpoint";
 import type { Surroundings, View } from "./view";
 
-const EYE_HEIGHT_M = 1.62;
+export const EYE_HEIGHT_M = 1.62;
 const WALKING_SPEED = 2;
 const target = new Vector3();
 

@@ -81,11 +81,12 @@ export class LiveLevel extends Group implements TileReader {
     this.problem = text;
   }
 
-  update({ position, fromAbove }: Viewpoint): void {
+  update({ position, fromAbove, isModel }: Viewpoint): void {
     const now = performance.now();
     Object.assign(this.focus, { x: position.x, y: position.y });
     for (const step of this.steps.splice(0, TILES_A_FRAME)) step(now);
     for (const tile of this.tiles.values()) tile.update(now, !fromAbove);
+    this.ground.visible = !isModel;
     this.ground.position.set(position.x, position.y, 0).divideScalar(TILE_M);
     this.ground.position.round().multiplyScalar(TILE_M);
   }

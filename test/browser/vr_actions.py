@@ -1,0 +1,154 @@
+"""What a person does in the emulated headset. Points are in the room unless said otherwise."""
+
+import json
+import math
+
+import numpy as np
+
+# Software rendering takes most of a test's time. The page still counts the calls that it makes.
+SKIPPABLE_DRAWING = """void (window.drawn = true, ["Arrays", "Elements"]
+  .flatMap(kind => [`draw${kind}`, `draw${kind}Instanced`]).forEach(name => {
+    const gl = WebGL2RenderingContext.prototype, draw = gl[name];
+    gl[name] = function (...rest) { if (drawn) draw.apply(this, rest) };
+  }))"""
+
+
+def set_drawn(viewer, drawn):
+    """Whether frames reach the pixels. Returns whether they did."""
+    if viewer.read("window.drawn") is None:
+        viewer.read(SKIPPABLE_DRAWING)
+    return viewer.read(f"[drawn, drawn = {json.dumps(drawn)}][0]")
+
+
+def enter_vr(viewer, hands=False, drawn=False):
+    """For a viewer with `device="headset"`. A test that reads pixels needs `drawn`."""
+    set_drawn(viewer, drawn)
+    if hands:
+        viewer.read("void (headset.primaryInputMode = 'hand')")
+    viewer.page.press("#vr", "Enter")
+    viewer.until("veto.view == 'vr' && veto.vr")
+    viewer.let_pass("veto.xrFrames", 3)
+
+
+def limb(hand):
+    """A script for that side's controller or bare hand, whichever is in use."""
+    return f"headset[headset.primaryInputMode == 'hand' ? 'hands' : 'controllers'].{hand}"
+
+
+def main_hand(viewer):
+    return "left" if viewer.read("veto.vr.leftHanded") else "right"
+
+
+def turned(yaw=0.0, pitch=0.0):
+    """The quaternion that looks to the left by `yaw` and up by `pitch`."""
+    (sy, cy), (sp, cp) = ((math.sin(a / 2), math.cos(a / 2)) for a in (yaw, pitch))
+    return [cy * sp, sy * cp, -sy * sp, cy * cp]
+
+
+def looking(origin, target):
+    x, y, z = np.subtract(target, origin)
+    return turned(math.atan2(-x, -z), math.atan2(y, math.hypot(x, z)))
+
+
+def position_of(viewer, script):
+    return viewer.read(f"[...{script}.position.vec3]")
+
+
+def in_room(viewer, x, y, z=0.0):
+    """Where a point of the map is in the room."""
+    room_to_map = np.reshape(viewer.read("veto.vr.roomToMap"), (4, 4)).T
+    return np.linalg.solve(room_to_map, [x, y, z, 1])[:3].tolist()
+
+
+def aim(viewer, target, hand=None):
+    script = limb(hand or main_hand(viewer))
+    turn = looking(position_of(viewer, script), target)
+    viewer.in_vr(f"{script}.quaternion.set(...{turn})")
+
+
+def point_at(viewer, x, y, z=0.0, hand=None):
+    """Aim at a point of the map."""
+    aim(viewer, in_room(viewer, x, y, z), hand)
+
+
+def press(viewer, down, hand=None):
+    """The trigger of a controller, or the pinch of a hand."""
+    script, value = limb(hand or main_hand(viewer)), int(down)
+    viewer.in_vr(
+        f"headset.primaryInputMode == 'hand' ? {script}.updatePinchValue({value})"
+        f" : {script}.updateButtonValue('trigger', {value})"
+    )
+
+
+def click(viewer, hand=None):
+    press(viewer, True, hand)
+    press(viewer, False, hand)
+
+
+def click_on(viewer, target):
+    aim(viewer, target)
+    click(viewer)
+
+
+def finder(board, label, kind=None):
+    """A script for the button with that label, or else the first whose label starts with it."""
+    buttons = f"veto.{board}.items.filter(item => item.enabled)"
+    buttons += f".filter(item => (item.kind == 'tab') == {json.dumps(kind == 'tab')})"
+    text = json.dumps(label)
+    return (
+        f"({buttons}.find(item => item.label == {text})"
+        f" ?? {buttons}.find(item => item.label.startsWith({text})))"
+    )
+
+
+def push_button(viewer, board, label, kind=None, click_on=click_on):
+    """`board` is menu, keyboard, dock or panel. What asks to be confirmed is confirmed."""
+    script = finder(board, label, kind)
+    click_on(viewer, viewer.until(script)["at"])
+    if (again := viewer.read(script)) and again.get("asking"):
+        click_on(viewer, again["at"])
+
+
+def open_menu(viewer, page=None, click_on=click_on):
+    if not viewer.read("veto.menu.open"):
+        push_button(viewer, "dock", "Menu", click_on=click_on)
+    if page and viewer.read("veto.menu.page") != page:
+        push_button(viewer, "menu", page, "tab", click_on)
+
+
+def close_menu(viewer, click_on=click_on):
+    if viewer.read("veto.menu.open"):
+        push_button(viewer, "menu", "Close", click_on=click_on)
+
+
+def labels(viewer):
+    """Of the open menu's current sheet."""
+    return viewer.read("veto.menu.items.filter(i => i.kind == 'item').map(i => i.label)")
+
+
+def choose(viewer, page, label, close=True, click_on=click_on):
+    """Choose an item of the wrist menu, on whichever sheet of its page it is."""
+    open_menu(viewer, page, click_on)
+    for _ in range(viewer.read("veto.menu.sheets") - 1):
+        if not viewer.read(finder("menu", label)):
+            push_button(viewer, "menu", "Next", click_on=click_on)
+    push_button(viewer, "menu", label, click_on=click_on)
+    if close:
+        close_menu(viewer, click_on)
+
+
+def answer(viewer, label):
+    """Choose one of a note's choices on the status panel."""
+    push_button(viewer, "panel", label)
+
+
+def type_text(viewer, text):
+    """Replace the text on the keyboard that is up, and finish. Each letter takes six frames."""
+    viewer.until("veto.keyboard.open")
+    if viewer.read("veto.keyboard.text"):
+        push_button(viewer, "keyboard", "Clear")
+    for letter in text:
+        if letter.isupper():
+            push_button(viewer, "keyboard", "Shift")
+        push_button(viewer, "keyboard", "Space" if letter == " " else letter)
+    push_button(viewer, "keyboard", "Done")

@@ -1,0 +1,151 @@
+import type { MenuItem } from "../../cockpit";
+import type { Alert } from "../../control/alert";
+import { confidenceOf } from "../../control/fix";
+import { describeStanding, percent, STANDING_COLOURS, standingOf } from "../../control/standing";
+import type { Services } from "../../feature";
+import { LAYER } from "../../scene/layers";
+import { font, INK, MUTED_INK, type Pen, PLATE, plate, shortened } from "../../scene/painting";
+import type { Rig } from "../rig";
+import { Board, type Target } from "./board";
+import { writePhrase } from "./card";
+import { Drift } from "./drift";
+
+export type Note = Alert & { choices?: MenuItem[] };
+
+const [WIDTH, HEIGHT] = [1024, 900];
+const METRES_WIDE = 1.05;
+const STATUS_HEIGHT = 140;
+const ROW_GAP = 8;
+const MARGIN = 28;
+const TEXT_WIDTH = WIDTH - 2 * MARGIN;
+const CHOICE = { width: 240, height: 72, gap: 12 };
+const DISTANCE_M = 1.3;
+const STYLES = {
+  danger: { paper: "#d92d35", ink: "#ffffff", sign: "⚠ ", size: 38 },
+  warning: { paper: "#ffb547", ink: "#1d1403", sign: "⚠ ", size: 38 },
+  calm: { paper: PLATE, ink: INK, sign: "", size: 32 },
+};
+
+/** The robot's status, the next step, and the alerts and notes with their choices. */
+export class StatusPanel extends Board {
+  protected override solid = false;
+  /** Above the gaze, because the robot and the floor ahead of it are below. */
+  readonly drift = new Drift(0.44, { yaw: 0.2, up: 0.3, down: 0.04 });
+  private shown: Note[] = [];
+
+  /** `ownNotes` gives the headset's own, which come first. */
+  constructor(
+    private readonly services: Services,
+    private readonly ownNotes: () => Note[],
+  ) {
+    super(WIDTH, HEIGHT, METRES_WIDE);
+    this.renderOrder = LAYER.panels;
+  }
+
+  follow(rig: Rig, seconds: number): void {
+    this.drift.follow(rig, DISTANCE_M, seconds, this.position);
+    this.face(rig.headInRoom);
+    // The status keeps its place, and alerts hang below it.
+    this.translateY((METRES_WIDE * (STATUS_HEIGHT - HEIGHT)) / 2 / WIDTH).updateMatrix();
+  }
+
+  get state(): object {
+    return { notes: this.shown.map(({ title }) => title), items: this.probe() };
+  }
+
+  protected compose(): void {
+    const { lab, operator, briefing, cockpit, link } = this.services;
+    const { selected: robot, pilot } = operator;
+    const state = robot?.state;
+    const { step, alert, fix, hazard, journey, slowing, saving } = briefing;
+    const offer = (note: Alert | undefined, when: unknown, choice: MenuItem): Note | undefined =>
+      note && { ...note, choices: when && link.role !== "observer" ? [choice] : [] };
+    const notes = [
+      ...this.ownNotes(),
+      offer(alert, state?.stopped, {
+        label: "Reset stop",
+        confirm: true,
+        act: () => operator.resetStop(),
+      }),
+      // Questions come early, so that a crowd of notes never pushes one off the panel.
+      ...cockpit.currentNotes.filter(({ choices }) => choices?.length),
+      offer(fix, operator.inControl && fix?.severity === "danger", {
+        label: "Set pose",
+        act: () => operator.startAiming("pose"),
+      }),
+      hazard,
+      offer(journey, operator.canCancelGoal, { label: "Cancel", act: () => operator.cancelGoal() }),
+      ...cockpit.currentNotes.filter(({ choices }) => !choices?.length),
+      slowing,
+      saving,
+    ];
+    const rows = stacked(notes.filter((note) => !!note));
+    this.shown = rows.map(({ note }) => note);
+
+    const title = robot ? `${robot.name} · ${describeStanding(robot, lab)}` : "VETO";
+    const colour = STANDING_COLOURS[robot ? standingOf(robot, lab) : "stale"];
+    const figures = [
+      ...(pilot.novice ? ["Novice"] : []),
+      `Battery ${percent(state?.battery)}`,
+      `Position ${percent(state && confidenceOf(state))}`,
+    ].join("   ");
+    const targets = rows.flatMap((row) => row.targets);
+    this.present(targets, [title, colour, figures, step, this.shown], (pen) => {
+      plate(pen, PLATE, [0, 0, WIDTH, STATUS_HEIGHT], 26);
+      plate(pen, colour, [MARGIN, 29, 22, 22], 11);
+      pen.font = font(27, 500);
+      pen.fillStyle = MUTED_INK;
+      const figuresWidth = pen.measureText(figures).width;
+      pen.fillText(figures, WIDTH - MARGIN - figuresWidth, 42);
+      pen.font = font(32);
+      pen.fillStyle = INK;
+      pen.fillText(shortened(pen, title, TEXT_WIDTH - figuresWidth - 56), MARGIN + 36, 42);
+      writePhrase(pen, step, [MARGIN, 99], 34, TEXT_WIDTH);
+      for (const row of rows) paintRow(pen, row);
+    });
+  }
+}
+
+interface Row {
+  note: Note;
+  top: number;
+  height: number;
+  /** The width left for its words. */
+  room: number;
+  targets: Target[];
+}
+
+/** One choice stands beside its note, and more go in a row beneath it. */
+function stacked(notes: Note[]): Row[] {
+  const rows: Row[] = [];
+  let top = STATUS_HEIGHT + ROW_GAP;
+  for (const note of notes) {
+    const { severity, detail, choices = [] } = note;
+    const words = STYLES[severity].size + 32 + (detail ? 42 : 0);
+    const beside = choices.length === 1;
+    const strip = CHOICE.height + 2 * CHOICE.gap;
+    const height = beside ? Math.max(words, strip) : words + (choices.length && strip - CHOICE.gap);
+    if (top + height > HEIGHT) break;
+    const pitch = beside ? CHOICE.width : (WIDTH - CHOICE.gap) / Math.max(3, choices.length);
+    const y = top + (beside ? (height - CHOICE.height) / 2 : words);
+    const targets = choices.map((choice, index): Target => {
+      const x = beside ? WIDTH - pitch : CHOICE.gap + index * pitch;
+      return { ...choice, kind: "key", box: [x, y, pitch - CHOICE.gap, CHOICE.height] };
+    });
+    rows.push({ note, top, height, room: TEXT_WIDTH - (beside ? CHOICE.width : 0), targets });
+    top += height + ROW_GAP;
+  }
+  return rows;
+}
+
+function paintRow(pen: Pen, { note, top, height, room, targets }: Row): void {
+  const { paper, ink, sign, size } = STYLES[note.severity];
+  plate(pen, paper, [0, top, WIDTH, height], 26);
+  const centred = !note.detail && targets.length < 2;
+  pen.fillStyle = ink;
+  pen.font = font(size, 700);
+  const title = shortened(pen, sign + note.title, room * 1.4);
+  pen.fillText(title, MARGIN, top + (centred ? height / 2 + 1 : 18 + size / 2), room);
+  pen.font = font(29, 500);
+  pen.fillText(shortened(pen, note.detail, room * 1.5), MARGIN, top + size + 43, room);
+}

@@ -1,0 +1,203 @@
+import { Ray, Vector3 } from "three";
+import type { Touch } from "./boards/board";
+import type { Context } from "./context";
+import { type Gesture, SPENT } from "./gestures/gesture";
+import { choosing, clickForGoal, placeUnder, preview, robotUnder } from "./gestures/goals";
+import { Joystick } from "./gestures/joystick";
+import { ModelGrip } from "./gestures/model";
+import { Poke } from "./gestures/poke";
+import { aimTeleport, teleporting } from "./gestures/teleport";
+import { drawBeam } from "./looks/beam";
+import { TINT } from "./looks/marks";
+import { Arm } from "./sources/arm";
+import { INDEX_TIP } from "./sources/joints";
+import type { Source } from "./sources/source";
+
+/** What a press would do now. Each looks different, so that nobody has to guess. */
+export type Intent =
+  | "board"
+  | "dismiss"
+  | "tool"
+  | "place"
+  | "pick"
+  | "drive"
+  | "click"
+  | "teleport"
+  | "model"
+  | "nothing";
+
+const STUB_M = 0.25;
+const TOOL_LENGTH_M = 1.5;
+
+/** Decides what each trigger and pinch means, and shows it before the press. */
+export class Pointing {
+  readonly joystick: Joystick;
+  /** The ray that others may see, in the map frame. */
+  shown: { from: Vector3; to: Vector3 } | undefined;
+  private readonly model: ModelGrip;
+  private readonly gestures = new Map<Source, Gesture>();
+  private readonly intents = new Map<Source, Intent>();
+  private readonly pokes = { left: new Poke(), right: new Poke() };
+  private readonly toolRay = new Ray();
+  private readonly line = { from: new Vector3(), to: new Vector3() };
+
+  constructor(private readonly context: Context) {
+    this.joystick = new Joystick(context);
+    this.model = new ModelGrip(context);
+  }
+
+  /** What the source's press does, or would do. */
+  intentOf(source: Source): Intent {
+    return this.intents.get(source) ?? "nothing";
+  }
+
+  update(): void {
+    const { sources, services, travel } = this.context;
+    const { aim } = services.operator;
+    const { main, off } = sources;
+    this.shown = undefined;
+    // Both triggers together reset a stop, and must never send a robot or a person.
+    const resets = main.isDown("trigger") && off.isDown("trigger") && travel.posture !== "table";
+    if (resets) this.abandon();
+    if (resets || services.cockpit.tool || (sources.device !== "gaze" && !main.tracked)) {
+      aim.active = false;
+    }
+    for (const source of sources.all) {
+      if (source.tracked && !resets) this.follow(source);
+      else this.drop(source);
+    }
+    this.workTool();
+    const { goal } = aim;
+    if (goal) this.show(sources.pointer, this.line.to.set(goal.x, goal.y, 0));
+  }
+
+  /** Ends every press without its effect. */
+  abandon(): void {
+    for (const source of this.context.sources.all) this.drop(source);
+  }
+
+  private drop(source: Source): void {
+    this.gestures.get(source)?.end?.();
+    this.gestures.delete(source);
+    this.intents.delete(source);
+  }
+
+  private follow(source: Source): void {
+    const gesture = this.gestures.get(source);
+    if (gesture && !source.pressed) {
+      gesture.finish?.();
+      gesture.end?.();
+      this.gestures.delete(source);
+    } else if (gesture) gesture.hold?.();
+    else if (this.poke(source)) this.intents.set(source, "board");
+    else {
+      const isDriving = this.context.services.operator.pilot.driving;
+      const touch = this.context.boards.along(source);
+      const intent = touch ? "board" : this.decide(source, isDriving);
+      this.intents.set(source, intent);
+      if (source.began) this.gestures.set(source, this.begin(source, intent, touch));
+      else this.hover(source, intent, touch);
+    }
+  }
+
+  private decide(source: Source, isDriving: boolean): Intent {
+    const { sources, boards, travel, services } = this.context;
+    const { operator, cockpit } = services;
+    const atTable = travel.posture === "table";
+    const moves = atTable ? "model" : "teleport";
+    if (boards.isTyping || (sources.device === "gaze") !== (source === sources.gaze))
+      return "nothing";
+    if (source === sources.off) return boards.isOpen && !cockpit.tool ? "nothing" : moves;
+    if (this.model.isHeld) return "model";
+    if (cockpit.tool) return "tool";
+    if (boards.isOpen) return "dismiss";
+    if (isDriving) return "nothing";
+    if (operator.aim.active) return "place";
+    if (source.device === "hand" && operator.inControl && !atTable) return "drive";
+    const robot = robotUnder(this.context, source)?.robot;
+    if (robot && !(robot === operator.selected && operator.inControl)) return "pick";
+    return source.device === "gaze" ? moves : "click";
+  }
+
+  private hover(source: Source, intent: Intent, touch: Touch | undefined): void {
+    const { context } = this;
+    const { marks, travel } = context;
+    if (touch) {
+      if (touch.target) touch.board.light(touch.target);
+      drawBeam(marks, source, touch.distance, TINT.plain);
+    } else if (intent === "place") preview(context, source, placeUnder(context, source));
+    else if (intent === "drive") this.joystick.drawReady(source);
+    else if (intent === "model" && !this.model.isHeld) aimTeleport(context, source);
+    else if (intent === "pick") {
+      drawBeam(marks, source, robotUnder(context, source)?.distance ?? STUB_M, TINT.goal);
+    } else if (intent === "click" || intent === "dismiss") {
+      const length = travel.posture === "table" ? 2 * STUB_M : STUB_M;
+      drawBeam(marks, source, length, TINT.dim, false);
+    }
+  }
+
+  private begin(source: Source, intent: Intent, touch: Touch | undefined): Gesture {
+    const { context, model } = this;
+    if (touch?.target?.kind === "pad" && !this.joystick.isHeld) {
+      this.intents.set(source, "drive");
+      return this.joystick.grab(source);
+    }
+    if (touch) this.press(source, touch);
+    else if (intent === "dismiss") context.boards.close();
+    else if (intent === "pick") this.pick(source);
+    else if (intent === "place") return choosing(context, source);
+    else if (intent === "drive") return this.joystick.grab(source);
+    else if (intent === "click") return clickForGoal(context);
+    else if (intent === "teleport") return teleporting(context, source);
+    else if (intent === "model") return model.isHeld ? model.join(source) : model.grab(source);
+    return SPENT;
+  }
+
+  private press(source: Source, { board, target }: Touch): void {
+    if (!target) return;
+    this.context.sources.lastUsed = source;
+    if (source instanceof Arm) source.buzz(0.3, 20);
+    board.press(target);
+  }
+
+  /** The first click on a robot selects it, and the next takes control. */
+  private pick(source: Source): void {
+    const { operator, link } = this.context.services;
+    const robot = robotUnder(this.context, source)?.robot;
+    if (robot && robot !== operator.selected) operator.select(robot.name);
+    else if (robot && link.role !== "observer") operator.toggleControl();
+  }
+
+  /** Returns whether the source's fingertip is at a board. */
+  private poke(source: Source): boolean {
+    const { boards, sources } = this.context;
+    if (!(source instanceof Arm && source.isHand)) return false;
+    const touch = boards.under(source, source.joints.at(INDEX_TIP));
+    if (touch?.target) touch.board.light(touch.target);
+    if (this.pokes[source.side].presses(touch) && touch) {
+      this.press(sources.device === "gaze" ? sources.gaze : source, touch);
+    } else if (touch && source.began) this.press(source, touch);
+    return !!touch;
+  }
+
+  private workTool(): void {
+    const { services, sources, rig, marks } = this.context;
+    const { tool } = services.cockpit;
+    if (!tool) return;
+    const source = sources.pointer;
+    if (this.intentOf(source) !== "tool") {
+      tool.point(undefined, services.ground);
+      return;
+    }
+    const ray = rig.rayToMap(source.ray, this.toolRay);
+    const length = tool.point({ ray, pressed: this.gestures.has(source) }, services.ground);
+    drawBeam(marks, source, length ? length / rig.size : TOOL_LENGTH_M, TINT.tool, !!length);
+    if (length) this.show(source, ray.at(length, this.line.to));
+  }
+
+  private show(source: Source, to: Vector3): void {
+    this.context.rig.toMap(this.line.from.copy(source.grasp));
+    this.line.to.copy(to);
+    this.shown = this.line;
+  }
+}

@@ -1,0 +1,189 @@
+import { Matrix4, Quaternion, Vector3 } from "three";
+import type { Immersion, Side } from "../cockpit";
+import { danger } from "../control/alert";
+import type { Services } from "../feature";
+import { UP } from "../scene/frames";
+import type { Viewpoint } from "../scene/viewpoint";
+import type { Surroundings } from "../views/view";
+import { Boards } from "./boards/boards";
+import { Legend } from "./boards/legend";
+import { Buttons } from "./buttons";
+import type { Context } from "./context";
+import { embody } from "./embody";
+import { legendOf } from "./hints";
+import { Controllers } from "./looks/controllers";
+import { Marks } from "./looks/marks";
+import { Plinth } from "./looks/plinth";
+import { Veil } from "./looks/veil";
+import { ownPages } from "./pages";
+import { Pointing } from "./pointing";
+import { Preferences } from "./preferences";
+import { Rig } from "./rig";
+import { Signs } from "./signs";
+import { Sources } from "./sources/sources";
+import { Travel } from "./travel";
+
+const LABEL_SPAN = { lifeSize: 1.5, model: 1.1 };
+const ADRIFT = danger("The headset has lost its place", "Driving has ended. Look around the room.");
+const ORIGIN = new Vector3();
+const matrix = new Matrix4();
+
+/** The person in VR, frame by frame: their inputs, their place, and what they see of themselves. */
+export class Presence implements Context, Immersion {
+  readonly preferences = new Preferences();
+  readonly sources = new Sources(this.preferences);
+  readonly rig = new Rig();
+  readonly travel = new Travel(this.rig, this.preferences);
+  readonly marks = new Marks();
+  readonly boards: Boards;
+  private readonly pointing: Pointing;
+  private readonly buttons: Buttons;
+  private readonly signs: Signs;
+  private readonly veil = new Veil();
+  private readonly plinth = new Plinth(this.rig, this.marks);
+  private readonly controllers = new Controllers(this.marks);
+  private readonly legends = this.sources.arms.map((arm) => new Legend(arm));
+  private readonly orientation = new Quaternion();
+  /** The head's position is only a guess. */
+  private adrift = false;
+
+  constructor(
+    readonly services: Services,
+    exit: () => void,
+  ) {
+    const { rig, sources } = this;
+    const pages = ownPages(this, exit);
+    const notes = () => (this.adrift ? [ADRIFT] : []);
+    this.boards = new Boards(services, rig, sources, () => pages, notes);
+    this.pointing = new Pointing(this);
+    this.buttons = new Buttons(this);
+    this.signs = new Signs(this, this.pointing);
+    for (const source of [...sources.arms, this.pointing.joystick])
+      services.operator.pilot.add(source);
+    rig.add(this.boards, this.marks, this.veil, this.controllers, ...this.legends);
+  }
+
+  arrive(): void {
+    const { stage, cockpit } = this.services;
+    this.travel.adopt("beside");
+    this.recentre("You entered VR.");
+    stage.scene.add(this.rig.add(stage.camera), this.plinth);
+    cockpit.immersion = this;
+  }
+
+  leave(): void {
+    const { stage, cockpit } = this.services;
+    this.interrupt("You left VR.");
+    this.boards.close();
+    this.rig.remove(stage.camera);
+    stage.camera.scale.setScalar(1);
+    stage.scene.remove(this.rig, this.plinth);
+    cockpit.immersion = undefined;
+  }
+
+  /** The room's origin has moved, and every held hand has jumped with it. */
+  recentre(reason = "The headset was recentred."): void {
+    this.interrupt(reason);
+    this.travel.measureAgain();
+    this.boards.reset();
+  }
+
+  /** Halts the robot and ends every press. Nothing counts again until it is pressed anew. */
+  interrupt(reason: string): void {
+    const { operator, cockpit, ground } = this.services;
+    this.sources.lose();
+    this.pointing.abandon();
+    this.buttons.abandon();
+    cockpit.tool?.point(undefined, ground);
+    operator.interrupt(reason);
+    operator.pilot.refresh();
+  }
+
+  buzz(strength: number, milliseconds: number, side?: Side): void {
+    for (const arm of this.sources.arms) {
+      if (!side || arm.side === side) arm.buzz(strength, milliseconds);
+    }
+  }
+
+  askText(title: string, initial: string): Promise<string | undefined> {
+    return this.boards.askText(title, initial);
+  }
+
+  update(
+    frame: XRFrame,
+    space: XRReferenceSpace,
+    surroundings: Surroundings,
+    seconds: number,
+  ): Viewpoint | undefined {
+    const { rig, sources, travel, boards } = this;
+    const { pilot, errand } = this.services.operator;
+    const viewer = frame.getViewerPose(space);
+    this.adrift = !viewer || viewer.emulatedPosition;
+    const trusted = !this.adrift && frame.session.visibilityState === "visible";
+    if (!trusted) this.interrupt("The headset lost its tracking or its focus.");
+    // Before polling, so that a gap in the frames is seen even if the pilot's timer missed it.
+    pilot.refresh();
+    errand.check();
+    sources.poll(frame, space, trusted);
+    errand.check();
+    this.marks.begin();
+    if (viewer) rig.track(viewer.transform);
+    this.buttons.poll(seconds);
+    if (!viewer) return undefined;
+
+    travel.update({ ...surroundings, walk: sources.off.freeStick }, seconds);
+    boards.follow(seconds);
+    this.pointing.update();
+    this.signs.poll();
+    pilot.refresh();
+    boards.refresh();
+    this.draw();
+    embody(this.services.cockpit.body, rig, sources.arms, this.pointing.shown);
+
+    const fromAbove = rig.size > 1;
+    this.orientation.setFromRotationMatrix(matrix.lookAt(ORIGIN, rig.gaze, UP));
+    const span = fromAbove ? LABEL_SPAN.model : LABEL_SPAN.lifeSize;
+    return {
+      position: rig.head,
+      orientation: this.orientation,
+      span,
+      fromAbove,
+      isModel: fromAbove,
+    };
+  }
+
+  /** For `window.veto`. Positions on boards are in the room, which `roomToMap` places. */
+  probe(): object {
+    const { sources, rig, travel, pointing, preferences } = this;
+    const { body } = this.services.cockpit;
+    return {
+      ...this.boards.probe(),
+      vr: {
+        ...preferences,
+        device: sources.device,
+        posture: travel.posture,
+        roomToMap: rig.matrix.toArray(),
+        yaw: rig.yaw,
+        scale: rig.size,
+        narrowing: this.veil.narrowing,
+        intents: { left: pointing.intentOf(sources.left), right: pointing.intentOf(sources.right) },
+        curls: { left: body.left?.curls ?? null, right: body.right?.curls ?? null },
+        pointer: body.pointer?.to.toArray() ?? null,
+        command: this.services.operator.pilot.command ?? null,
+      },
+    };
+  }
+
+  private draw(): void {
+    const { rig, travel, sources, boards, plinth } = this;
+    const { lab, operator } = this.services;
+    this.veil.show(travel.blink, this.preferences.wideView ? 0 : travel.motion);
+    plinth.visible = rig.size > 1;
+    if (plinth.visible) plinth.update(travel.table, lab, operator.selected);
+    this.controllers.update(sources.arms);
+    const isIdle = !operator.pilot.driving && !operator.aim.active && !boards.isOpen;
+    for (const legend of this.legends) {
+      legend.update(rig, isIdle && !legend.arm.pressed, () => legendOf(legend.arm, this));
+    }
+  }
+}
