@@ -7,9 +7,12 @@ export class Aim {
   /** Where a click would send or place the robot. */
   goal: Place | undefined;
   purpose: Purpose = "goal";
+  /** Whether something else, such as the editor, has the pointer. */
+  isOverruled = () => false;
   private on = false;
 
   get active(): boolean {
+    if (this.on && this.isOverruled()) this.active = false;
     return this.on;
   }
 
@@ -19,10 +22,10 @@ export class Aim {
   }
 
   isFor(purpose: Purpose): boolean {
-    return this.on && this.purpose === purpose;
+    return this.active && this.purpose === purpose;
   }
 
   preview(goal: Place | undefined): void {
-    if (this.on) this.goal = goal;
+    if (this.active) this.goal = goal;
   }
 }

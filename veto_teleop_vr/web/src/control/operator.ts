@@ -145,6 +145,10 @@ export class Operator implements LinkListener {
   }
 
   startAiming(purpose: Purpose = "goal"): void {
+    if (this.aim.isOverruled()) {
+      this.notify("Leave the editor first.");
+      return;
+    }
     this.aim.active = !!(purpose === "goal" ? this.sendable() : this.placeable());
     this.aim.purpose = purpose;
   }

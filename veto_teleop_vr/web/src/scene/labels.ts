@@ -43,6 +43,8 @@ export interface LabelStyle<T> {
 }
 
 const COLUMNS = 8;
+/** A label nearer than this would be in the face of whoever rides the robot. */
+const NEAREST_M = 0.8;
 const matrix = new Matrix4();
 const scale = new Vector3();
 const cellAndOpacity = new Color();
@@ -85,6 +87,7 @@ export class Labels<T> {
   put(content: T, at: Vector3, viewpoint: Viewpoint, opacity = 1): void {
     if (this.object.size >= this.style.cells) return;
     const distance = at.distanceTo(viewpoint.position);
+    if (distance < NEAREST_M) return;
     // Indoors, far labels shrink a little, which shows depth and thins a crowd.
     const reach = viewpoint.fromAbove ? distance * 0.8 : distance * (2.5 / distance) ** 0.25;
     scale.setScalar(reach * viewpoint.span * this.style.screenHeight);

@@ -40,9 +40,13 @@ export class RoomNames extends Group {
       .sort((a, b) => a.distance - b.distance)
       .slice(0, ROOM_TAG.cells);
     const shown: Place[] = [];
-    const overlap = (a: Place, b: Place) =>
-      Math.abs(a.x - b.x) < ROOM_ON_SCREEN.width * span * position.z &&
-      Math.abs(a.y - b.y) < ROOM_ON_SCREEN.height * span * position.z;
+    const toView = viewpoint.orientation.clone().invert();
+    const overlap = (a: Place, b: Place) => {
+      const height = span * at.set(a.x, a.y, 0).distanceTo(position);
+      at.set(a.x - b.x, a.y - b.y, 0).applyQuaternion(toView);
+      const [across, down] = [Math.abs(at.x) / height, Math.abs(at.y) / height];
+      return across < ROOM_ON_SCREEN.width && down < ROOM_ON_SCREEN.height;
+    };
     for (const { room, distance } of nearestFirst) {
       const opacity = fromAbove ? 1 : clamp(Math.min(RANGE_M - distance, distance - 1.5), 0, 1);
       if (opacity === 0 || (fromAbove && shown.some((other) => overlap(room, other)))) continue;

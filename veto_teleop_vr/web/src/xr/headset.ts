@@ -16,6 +16,7 @@ export class Headset {
   private entering = false;
 
   constructor(private readonly services: Services) {
+    services.operator.aim.isOverruled = () => !!services.cockpit.tool;
     navigator.xr?.addEventListener("devicechange", () => this.detect());
     void this.detect();
   }

@@ -59,7 +59,7 @@ export class Pointing {
     // Both triggers together reset a stop, and must never send a robot or a person.
     const resets = main.isDown("trigger") && off.isDown("trigger") && travel.posture !== "table";
     if (resets) this.abandon();
-    if (resets || services.cockpit.tool || (sources.device !== "gaze" && !main.tracked)) {
+    if (resets || (sources.device !== "gaze" && !main.tracked)) {
       aim.active = false;
     }
     for (const source of sources.all) {

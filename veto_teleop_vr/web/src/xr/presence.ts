@@ -1,4 +1,4 @@
-import { Matrix4, Quaternion, Vector3 } from "three";
+import { type Color, Matrix4, Quaternion, Vector3 } from "three";
 import type { Immersion, Side } from "../cockpit";
 import { danger } from "../control/alert";
 import type { Services } from "../feature";
@@ -11,12 +11,14 @@ import { Buttons } from "./buttons";
 import type { Context } from "./context";
 import { embody } from "./embody";
 import { legendOf } from "./hints";
+import { handGeometry, mirrored } from "./looks/anatomy";
 import { Controllers } from "./looks/controllers";
-import { Marks } from "./looks/marks";
+import { HandMesh } from "./looks/hand";
+import { Marks, TINT } from "./looks/marks";
 import { Plinth } from "./looks/plinth";
 import { Veil } from "./looks/veil";
 import { ownPages } from "./pages";
-import { Pointing } from "./pointing";
+import { type Intent, Pointing } from "./pointing";
 import { Preferences } from "./preferences";
 import { Rig } from "./rig";
 import { Signs } from "./signs";
@@ -25,6 +27,12 @@ import { Travel } from "./travel";
 
 const LABEL_SPAN = { lifeSize: 1.5, model: 1.1 };
 const ADRIFT = danger("The headset has lost its place", "Driving has ended. Look around the room.");
+const PINCH_TINTS: Partial<Record<Intent, Color>> = {
+  drive: TINT.drive,
+  teleport: TINT.travel,
+  model: TINT.travel,
+  tool: TINT.tool,
+};
 const ORIGIN = new Vector3();
 const matrix = new Matrix4();
 
@@ -43,6 +51,7 @@ export class Presence implements Context, Immersion {
   private readonly plinth = new Plinth(this.rig, this.marks);
   private readonly controllers = new Controllers(this.marks);
   private readonly legends = this.sources.arms.map((arm) => new Legend(arm));
+  private readonly hands: HandMesh[];
   private readonly orientation = new Quaternion();
   /** The head's position is only a guess. */
   private adrift = false;
@@ -60,7 +69,9 @@ export class Presence implements Context, Immersion {
     this.signs = new Signs(this, this.pointing);
     for (const source of [...sources.arms, this.pointing.joystick])
       services.operator.pilot.add(source);
-    rig.add(this.boards, this.marks, this.veil, this.controllers, ...this.legends);
+    const skin = handGeometry();
+    this.hands = [new HandMesh(sources.left, mirrored(skin)), new HandMesh(sources.right, skin)];
+    rig.add(this.boards, this.marks, this.veil, this.controllers, ...this.hands, ...this.legends);
   }
 
   arrive(): void {
@@ -181,6 +192,11 @@ export class Presence implements Context, Immersion {
     plinth.visible = rig.size > 1;
     if (plinth.visible) plinth.update(travel.table, lab, operator.selected);
     this.controllers.update(sources.arms);
+    for (const hand of this.hands) {
+      const stops = this.signs.isRaised(hand.arm);
+      const glow = PINCH_TINTS[this.pointing.intentOf(hand.arm)] ?? TINT.goal;
+      hand.update(stops ? TINT.refused : glow, stops);
+    }
     const isIdle = !operator.pilot.driving && !operator.aim.active && !boards.isOpen;
     for (const legend of this.legends) {
       legend.update(rig, isIdle && !legend.arm.pressed, () => legendOf(legend.arm, this));

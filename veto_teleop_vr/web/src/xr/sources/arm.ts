@@ -81,7 +81,7 @@ export class Arm extends Source {
 
   private locate(frame: XRFrame, space: XRSpace, input: XRInputSource): boolean {
     const pose = frame.getPose(input.targetRaySpace, space);
-    if (!pose || pose.emulatedPosition) return false;
+    if (!pose || this.isGuess(pose)) return false;
     this.aimAlong(pose.transform);
     this.grasp.copy(this.ray.origin);
     if (!input.hand) return true;

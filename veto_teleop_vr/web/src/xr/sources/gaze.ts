@@ -49,7 +49,7 @@ export class Gaze extends Source {
   private locate(frame: XRFrame, space: XRSpace, input: XRInputSource): boolean {
     const pose = frame.getPose(input.targetRaySpace, space);
     const grip = input.gripSpace && frame.getPose(input.gripSpace, space);
-    if (!pose || (input.gripSpace && (!grip || grip.emulatedPosition))) return false;
+    if (!pose || (input.gripSpace && (!grip || this.isGuess(grip)))) return false;
     this.aimAlong(pose.transform);
     if (grip) this.grasp.copy(grip.transform.position);
     else this.ray.at(ARMS_LENGTH_M, this.grasp);

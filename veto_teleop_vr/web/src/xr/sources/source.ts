@@ -18,6 +18,7 @@ export abstract class Source implements DriveSource {
   readonly orientation = new Quaternion();
   /** Where the fingers pinch or hold. */
   readonly grasp = new Vector3();
+  private knowsPositions = false;
   private polledAt = Number.NEGATIVE_INFINITY;
 
   abstract demand(): Demand | undefined;
@@ -40,6 +41,12 @@ export abstract class Source implements DriveSource {
     this.tracked = tracked;
     this.pressed = tracked && pressed;
     this.polledAt = performance.now();
+  }
+
+  /** Emulators flag every position as a guess. One that never gave a true one has none to lose. */
+  protected isGuess({ emulatedPosition }: XRPose): boolean {
+    this.knowsPositions ||= !emulatedPosition;
+    return emulatedPosition && this.knowsPositions;
   }
 
   protected aimAlong({ position, orientation: { x, y, z, w } }: XRRigidTransform): void {
