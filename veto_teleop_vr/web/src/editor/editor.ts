@@ -15,7 +15,7 @@ import { Panel } from "./panel/panel";
 import { Outlining } from "./sketches";
 import { Store } from "./store";
 import { EditTool } from "./tool";
-import { upload, watchDrops } from "./upload";
+import { upload, watchDrops, withdraw } from "./upload";
 import { Workbench } from "./workbench";
 
 const NOTE_MS = 6000;
@@ -44,7 +44,15 @@ export class Editor implements Feature {
     this.tool = new EditTool(this.bench, services);
     this.mouse = new Mouse(this.bench, services, () => this.isOpen && !cockpit.immersion);
     const take = (files: File[]) => void this.upload(files);
-    this.panel = new Panel(this.bench, () => this.toggle(), take);
+    this.panel = new Panel(this.bench, {
+      toggle: () => this.toggle(),
+      upload: take,
+      withdraw: (asset) =>
+        withdraw(asset, key).then(
+          () => this.bench.start(),
+          (error: Error) => warn(`${asset.name} was not removed`, error.message),
+        ),
+    });
     new Keys(this.bench, services, this);
     watchDrops(take);
     // Before anything else hears the click, so that one meant for the editor never sends a robot.

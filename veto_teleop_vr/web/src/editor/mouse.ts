@@ -10,6 +10,7 @@ const caster = new Raycaster();
 /** Edits with a mouse, a pen or a finger. A drag that the editor does not take moves the view. */
 export class Mouse {
   ownsDrag = false;
+  private gaveFocus = false;
   private latest: PointerEvent | undefined;
   private down: { event: PointerEvent; dragged: boolean } | undefined;
 
@@ -37,7 +38,13 @@ export class Mouse {
       if (event.pointerId !== this.down?.event.pointerId) return;
       this.down = undefined;
       this.ownsDrag = false;
+      const focused = document.activeElement;
       bench.release();
+      this.gaveFocus = document.activeElement !== focused;
+    });
+    // The click that follows a tap would take the focus from a new goal's name.
+    view.addEventListener("touchend", (event) => {
+      if (this.gaveFocus && event.cancelable) event.preventDefault();
     });
     for (const type of ["pointerleave", "pointercancel"]) {
       view.addEventListener(type, () => this.cancel());

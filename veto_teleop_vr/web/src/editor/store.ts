@@ -53,7 +53,8 @@ export class Store {
     const { ok, reason } = await this.link.request({ type: "Edit", changes });
     this.unanswered.delete(changes);
     this.rebuild();
-    if (!ok) this.onRefusal("Not changed", reason);
+    // An edit that was on its way when the link broke may have been made.
+    if (!ok) this.onRefusal(this.link.status === "open" ? "Not changed" : "Not confirmed", reason);
     return ok;
   }
 

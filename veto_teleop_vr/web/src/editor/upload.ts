@@ -1,4 +1,4 @@
-import { MAX_ASSET_BYTES } from "../protocol";
+import { type Asset, MAX_ASSET_BYTES } from "../protocol";
 import { MAX_NAME } from "./changes";
 
 const MAGIC = "glTF";
@@ -13,17 +13,22 @@ export async function upload(file: File, key: string): Promise<string> {
   }
   const stem = file.name.replace(/\.glb$/i, "").trim();
   const name = [...stem].slice(0, MAX_NAME).join("") || "Model";
-  const response = await fetch(`assets?${new URLSearchParams({ name })}`, {
-    method: "POST",
-    headers: { Authorization: `Bearer ${key}` },
-    body: file,
-  }).catch(() => {
+  const response = await ask("POST", `assets?${new URLSearchParams({ name })}`, key, file);
+  return String((await response.json()).id);
+}
+
+/** Takes an uploaded model out of the catalogue. The lab refuses while an object uses it. */
+export async function withdraw({ path }: Asset, key: string): Promise<void> {
+  await ask("DELETE", path, key);
+}
+
+async function ask(method: string, path: string, key: string, body?: File): Promise<Response> {
+  const headers = { Authorization: `Bearer ${key}` };
+  const response = await fetch(path, { method, headers, body }).catch(() => {
     throw new Error("The lab cannot be reached.");
   });
-  if (!response.ok) {
-    throw new Error((await response.text()) || `The server answered ${response.status}.`);
-  }
-  return String((await response.json()).id);
+  if (response.ok) return response;
+  throw new Error((await response.text()) || `The server answered ${response.status}.`);
 }
 
 /** Takes files dropped anywhere on the page, which the browser would otherwise leave for them. */

@@ -95,7 +95,7 @@ export class Workbench {
     else if (sketch)
       this.held = { tap: () => (sketch.closes ? this.finish() : sketch.addCorner()) };
     else this.held = this.pressToSelect(sight, adds);
-    this.draftIds = this.selection.nodes.map(({ node }) => node.id);
+    if (this.held.drag) this.draftIds = this.selection.nodes.map(({ node }) => node.id);
     return !!this.held.drag;
   }
 

@@ -1,5 +1,6 @@
+import type { Asset } from "../../protocol";
 import { button, byId, element, setAttribute, setShown } from "../../ui/dom";
-import { Outlining } from "../sketches";
+import { Outlining, Placing } from "../sketches";
 import type { Workbench } from "../workbench";
 import { Inspector } from "./inspector";
 import { Outliner } from "./outliner";
@@ -12,6 +13,12 @@ export interface PanelState {
   canRedo: boolean;
 }
 
+export interface PanelActions {
+  toggle(): void;
+  upload(files: File[]): void;
+  withdraw(asset: Asset): void;
+}
+
 /** The editor's button and its panel on a screen. */
 export class Panel {
   readonly inspector: Inspector;
@@ -21,14 +28,14 @@ export class Panel {
   private readonly redo: HTMLButtonElement;
   private readonly snap: HTMLButtonElement;
   private readonly finish: HTMLButtonElement;
+  private readonly remove: HTMLElement;
   private readonly sketching: HTMLElement;
   private readonly tabs: { tab: HTMLElement; page: Palette | Outliner }[];
   private page: Palette | Outliner;
 
   constructor(
     private readonly bench: Workbench,
-    toggle: () => void,
-    upload: (files: File[]) => void,
+    { toggle, upload, withdraw }: PanelActions,
   ) {
     this.opener = Object.assign(button("Edit", toggle), { id: "editor-open", hidden: true });
     this.opener.prepend(element("kbd", {}, "E"));
@@ -44,7 +51,9 @@ export class Panel {
     this.snap = sign("Snap", "to 10 cm and 15°", () => bench.snap.toggle());
     this.finish = button("Finish", () => bench.finish(), "primary");
     const cancel = button("Cancel", () => bench.start());
-    this.sketching = element("div", { className: "deeds sketching" }, this.finish, cancel);
+    this.remove = button("Remove from catalogue", () => this.upload && withdraw(this.upload));
+    const deeds = [this.finish, this.remove, cancel];
+    this.sketching = element("div", { className: "deeds sketching" }, ...deeds);
     this.section.append(
       element("header", {}, ...this.tabs.map(({ tab }) => tab), this.undo, this.redo, this.snap),
       ...this.tabs.map(({ page }) => page.element),
@@ -69,10 +78,18 @@ export class Panel {
       setShown(page.element, page === this.page);
     }
     setShown(this.sketching, !!sketch);
+    setShown(this.remove, !!this.upload);
     setShown(this.finish, sketch instanceof Outlining);
     this.finish.disabled = !(sketch instanceof Outlining && sketch.isWhole);
     this.inspector.update();
     this.page.update();
+  }
+
+  /** The uploaded model that is being placed. */
+  private get upload(): Asset | undefined {
+    const { sketch, library } = this.bench;
+    const asset = sketch instanceof Placing ? library.assets.get(sketch.asset) : undefined;
+    return asset?.path ? asset : undefined;
   }
 
   private turnTo(page: Palette | Outliner): void {
