@@ -1,15 +1,18 @@
 """The simulator's share of the process plan, and how simulated robots' drivers reach it."""
 
 import contextlib
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from veto_bringup.lab import Lab
+from veto_bringup.lab import Lab, LabRobot
 from veto_bringup.process import Process
 from veto_teleop_vr import address
 
 LOOPBACK = "127.0.0.1"
+PAN_TILT_KIND = "dpptu"
+"""What the simulator emulates."""
 
 
 class SimulationPlan(NamedTuple):
@@ -22,18 +25,57 @@ def plan_simulation(lab: Lab, folder: Path) -> SimulationPlan:
     robots = [robot for robot in lab.robots if robot.simulated]
     if not robots:
         return SimulationPlan([], {})
-    firmware = dict(zip((robot.name for robot in robots), _free_ports(len(robots)), strict=True))
+    camera_port, *spare = _free_ports(1 + 2 * len(robots))
+    firmware = {robot.name: spare.pop() for robot in robots}
+    units = {robot.name: spare.pop() if _can_turn(robot) else 0 for robot in robots}
     parameters = {
         "map": str(lab.map),
         "robots": list(firmware),
         "models": [robot.model_source for robot in robots],
         "starts": [float(value) for robot in robots for value in robot.start],
         "ports": list(firmware.values()),
+        "camera_port": camera_port,
+        "pan_tilt_ports": list(units.values()),
         "seed": lab.seed,
         "state_file": str(folder / "simulator.json"),
     }
-    options = {name: {"port": f"{LOOPBACK}:{port}"} for name, port in firmware.items()}
+    options = {
+        robot.name: {
+            "port": f"{LOOPBACK}:{firmware[robot.name]}",
+            "simulated_devices": "true",
+            **_camera_options(robot, camera_port),
+            **_pan_tilt_options(units[robot.name]),
+        }
+        for robot in robots
+    }
     return SimulationPlan([Process("veto_sim", "simulator", parameters=parameters)], options)
+
+
+def _can_turn(robot: LabRobot) -> bool:
+    has_own_unit = robot.options.get("pan_tilt", "none").lower() != "none"
+    return robot.model.likely_camera.turns or has_own_unit
+
+
+def _camera_options(robot: LabRobot, port: int) -> dict[str, str]:
+    """They replace the lab file's, so that no real device is opened. A video file still plays."""
+    if os.path.isabs(own := robot.options.get("camera", "")) and os.path.isfile(own):
+        return {}
+    return {
+        "camera": f"http://{LOOPBACK}:{port}/{robot.name}",
+        "camera_stereo": str(robot.model.likely_camera.baseline > 0).lower(),
+        "camera_inverted": "false",
+    }
+
+
+def _pan_tilt_options(port: int) -> dict[str, str]:
+    """An empty option counts as not given."""
+    if not port:
+        return {"pan_tilt": "none", "pan_tilt_port": "", "pan_tilt_inverted": ""}
+    return {
+        "pan_tilt": PAN_TILT_KIND,
+        "pan_tilt_port": f"{LOOPBACK}:{port}",
+        "pan_tilt_inverted": "false",
+    }
 
 
 def _free_ports(count: int) -> list[int]:

@@ -7,10 +7,11 @@ from veto_mapping import warm_up as mapping
 from veto_mapping.localization import warm_up as localization
 from veto_mapping.slam import warm_up as slam
 from veto_sim import warm_up as sim
+from veto_sim.cameras import renderer
 
 
 def warm_up() -> None:
-    for kernels in (sim, mapping, localization, slam):
+    for kernels in (sim, renderer, mapping, localization, slam):
         kernels.warm_up()
     for script in entry_points(group="console_scripts"):
         if script.module.startswith("veto_"):

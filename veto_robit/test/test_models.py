@@ -1,3 +1,4 @@
+import math
 from xml.etree import ElementTree
 
 import pytest
@@ -30,6 +31,45 @@ def test_a_users_model_file_and_its_mistakes(tmp_path):
     assert load_model(str(path)).id == "cart"
     path.write_text(MODEL.replace("0.4", "400"))
     with pytest.raises(InputError, match=r"Cart.yaml:2: width must be from 0.01 to 5"):
+        load_model(str(path))
+
+
+def test_a_model_may_bring_a_mesh_that_lies_beside_it(tmp_path):
+    path = tmp_path / "cart.yaml"
+    (tmp_path / "looks").mkdir()
+    for name in ("Cart.GLB", "cart.stl"):
+        (tmp_path / "looks" / name).write_bytes(b"glTF")
+    path.write_text(MODEL + "mesh: looks\\Cart.GLB\n")
+    assert load_model(str(path)).mesh == tmp_path / "looks" / "Cart.GLB"
+    for wrong in ("looks/cart.stl", "absent.glb"):
+        path.write_text(f"{MODEL}mesh: {wrong}\n")
+        with pytest.raises(InputError, match=r"cart.yaml:5: mesh must name a .glb file"):
+            load_model(str(path))
+
+
+def test_a_camera_is_given_in_degrees(tmp_path):
+    path = tmp_path / "cart.yaml"
+    path.write_text(MODEL + "camera: {mount: [0.1, 0, 0.6, 90], field_of_view: 60, pan: [-45, 90]}")
+    camera = load_model(str(path)).camera
+    assert camera.mount == (0.1, 0, 0.6, math.pi / 2)
+    assert (camera.field_of_view, camera.baseline) == (math.radians(60), 0)
+    assert (camera.pan, camera.tilt) == ((-math.pi / 4, math.pi / 2), (0, 0))
+
+
+@pytest.mark.parametrize(
+    ("keys", "error"),
+    [
+        ("pan: [10, 90]", "pan must include 0"),
+        ("tilt: [-100, 0]", r"tilt must include 0, and lie within \[-90, 90\]"),
+        ("tilt: 30", r"tilt must be \[lowest, highest in degrees\]"),
+        ("field_of_view: 1.2", "field_of_view must be from 5 to 150"),
+        ("baseline: 65", "baseline must be from 0 to 1"),
+    ],
+)
+def test_mistakes_in_a_camera(tmp_path, keys, error):
+    path = tmp_path / "cart.yaml"
+    path.write_text(f"{MODEL}camera: {{mount: [0, 0, 1, 0], {keys}}}")
+    with pytest.raises(InputError, match=f"cart.yaml:5: {error}"):
         load_model(str(path))
 
 

@@ -80,6 +80,14 @@ class Image:
 
 
 @dataclass(frozen=True)
+class Jpeg:
+    """From a camera that compresses by itself. It reaches the operator as it is."""
+
+    data: bytes
+    right: bytes | None = None
+
+
+@dataclass(frozen=True)
 class Facing:
     """Where the camera points, from straight ahead: pan to the left and tilt up, in radians."""
 
@@ -95,7 +103,7 @@ class Located:
     confidence: float = 1.0
 
 
-Reading = Odometry | Scan | Sonar | Bumpers | Battery | Image | Facing | Located
+Reading = Odometry | Scan | Sonar | Bumpers | Battery | Image | Jpeg | Facing | Located
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import math
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -16,6 +16,12 @@ ENTRY_POINT_GROUP = "veto.models"
 FORMAT_VERSION = 1
 MODEL_SUFFIXES = (".yaml", ".yml")
 MAX_BUMPERS = 16
+KEYS = ("version", "footprint", "height", "limits", "laser", "sonars", "bumpers", "camera", "mesh")
+USUAL_FIELD_OF_VIEW_DEGREES = 70.0
+USUAL_BASELINE_M = 0.065
+
+Span = tuple[float, float]
+FIXED: Span = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,26 @@ class LaserMount:
 
 
 @dataclass(frozen=True)
+class CameraMount:
+    """Angles are in radians: pan to the left and tilt up."""
+
+    mount: Mount
+    field_of_view: float = math.radians(USUAL_FIELD_OF_VIEW_DEGREES)
+    """Across one picture."""
+    baseline: float = 0.0
+    """Between the eyes of a stereo pair."""
+    pan: Span = FIXED
+    tilt: Span = FIXED
+
+    @property
+    def turns(self) -> bool:
+        return (self.pan, self.tilt) != (FIXED, FIXED)
+
+    def with_eyes(self, stereo: bool) -> "CameraMount":
+        return replace(self, baseline=(self.baseline or USUAL_BASELINE_M) * stereo)
+
+
+@dataclass(frozen=True)
 class RobotModel:
     id: str
     footprint: Footprint
@@ -63,6 +89,12 @@ class RobotModel:
     rear_bumpers: int = 0
     mesh: Path | None = None
     """A .glb that shows it."""
+    camera: CameraMount | None = None
+
+    @property
+    def likely_camera(self) -> CameraMount:
+        """For a robot that has a camera, whether or not its model says where."""
+        return self.camera or CameraMount(Mount(self.footprint.front / 2, 0.0, self.height, 0.0))
 
 
 def model_files() -> dict[str, Path]:
@@ -84,9 +116,7 @@ def load_model(name_or_path: str) -> RobotModel:
 
 
 def read_model(path: Path) -> RobotModel:
-    top = load_yaml(path, "the model file").section(
-        ("version", "footprint", "height", "limits", "laser", "sonars", "bumpers", "mesh")
-    )
+    top = load_yaml(path, "the model file").section(KEYS)
     top.check_version(FORMAT_VERSION)
     bumpers = top.section("bumpers", ("front", "rear"))
     return RobotModel(
@@ -99,7 +129,26 @@ def read_model(path: Path) -> RobotModel:
         front_bumpers=bumpers.integer("front", 0, 0, MAX_BUMPERS),
         rear_bumpers=bumpers.integer("rear", 0, 0, MAX_BUMPERS),
         mesh=_mesh(top["mesh"]) if "mesh" in top else None,
+        camera=_camera(top["camera"]) if "camera" in top else None,
     )
+
+
+def _camera(value: Value) -> CameraMount:
+    section = value.section(CameraMount.__annotations__)
+    return CameraMount(
+        _mount(section["mount"]),
+        math.radians(section.number("field_of_view", USUAL_FIELD_OF_VIEW_DEGREES, 5, 150)),
+        section.number("baseline", 0.0, 0, 1),
+        _span(section["pan"], 180) if "pan" in section else FIXED,
+        _span(section["tilt"], 90) if "tilt" in section else FIXED,
+    )
+
+
+def _span(value: Value, most: int) -> Span:
+    low, high = value.numbers("lowest", "highest in degrees")
+    if not -most <= low <= 0 <= high <= most:
+        raise value.error(f"{value.name} must include 0, and lie within [-{most}, {most}].")
+    return math.radians(low), math.radians(high)
 
 
 def _mesh(value: Value) -> Path:

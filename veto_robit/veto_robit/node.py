@@ -79,6 +79,7 @@ class RobitNode(VetoNode):
             "late commands": deadman.late_commands,
             "hazard zone entries": self._robit.gate.guard.zones.hazard_entries,
             "bumps": self._robit.senses.bumps,
+            "pictures encoded": self._accessories.pictures.encoded,
         }
         if driver.level != self._logged_level and time.monotonic() > self._quiet_until:
             self._logged_level = driver.level
@@ -89,6 +90,7 @@ class RobitNode(VetoNode):
 
     def close(self) -> None:
         self._robit.driver.close()
+        self._accessories.pictures.close()
 
     def _create_driver(self) -> Driver:
         model = load_model(self.setting("model", "patrolbot", "A model's id, or its file"))

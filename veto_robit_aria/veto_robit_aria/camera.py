@@ -99,7 +99,8 @@ class Camera:
         capture = self._open()
         try:
             if not capture.isOpened():
-                return "it cannot be opened; check its cable, and for a device the group video"
+                advice = "its address" if self._is_url else "its cable, and the group video"
+                return f"it cannot be opened; check {advice}"
             # A file would be read as fast as it decodes.
             fps = capture.get(self._cv2.CAP_PROP_FPS)
             period = 1 / clamp(fps if fps > 0 else DEFAULT_FPS, 1, 60) if self.is_recording else 0

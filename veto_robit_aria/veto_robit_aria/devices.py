@@ -1,10 +1,11 @@
 """The laser, the pan-tilt unit and the camera of one robot."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from veto_common.errors import VetoError
 from veto_robit.driver import Reading
-from veto_robit.model import RobotModel
+from veto_robit.model import FIXED, CameraMount, RobotModel
 from veto_robit_aria.arcos.commands import AUX_PORTS
 from veto_robit_aria.aux_link import AuxLink
 from veto_robit_aria.camera import Camera
@@ -20,13 +21,17 @@ from veto_robit_aria.peripheral import Peripheral
 
 
 class Devices:
-    """Nothing is opened until the robot has shown that it is no simulator."""
+    """Nothing is opened until the robot has shown that it is no simulator, except a
+    camera and a pan-tilt unit that are simulated too."""
 
     def __init__(self, options: Options, file: Keys, model: RobotModel) -> None:
-        self.watched = False
+        self._watched = self._was_wanted = False
         self.laser_name = "sim_lms2xx"
         """As ARIA calls it."""
         self._on_hardware = self._films = False
+        self._are_simulated = flag(options, "simulated_devices")
+        self.camera_mount: CameraMount | None = None
+        """The model's, with the eyes and the reach that this robot really has."""
         self._needs_laser = model.laser is not None
         self._filed_laser = file.text("LaserType")
         self._laser: Peripheral | None = None
@@ -51,9 +56,17 @@ class Devices:
         if "camera" in options:
             stereo, inverted = flag(options, "camera_stereo"), flag(options, "camera_inverted")
             self._camera = Camera(options["camera"], stereo, inverted)
+            self.camera_mount = self._within_reach(model.likely_camera.with_eyes(stereo))
         else:
             refuse_without(options, "camera")
         self._peripherals = [each for each in (self._laser, self._pan_tilt) if each]
+
+    def _within_reach(self, camera: CameraMount) -> CameraMount:
+        pan, tilt = self._unit.reach if self._unit else (FIXED, FIXED)
+        if camera.turns:
+            pan = max(pan[0], camera.pan[0]), min(pan[1], camera.pan[1])
+            tilt = max(tilt[0], camera.tilt[0]), min(tilt[1], camera.tilt[1])
+        return replace(camera, pan=pan, tilt=tilt)
 
     def check_ports_differ(self, robot: Link) -> None:
         names = [robot.name, *(each.link.name for each in self._peripherals)]
@@ -63,7 +76,8 @@ class Devices:
 
     def connect(self, is_hardware: bool, send: Callable[[bytes], None]) -> None:
         self._on_hardware = is_hardware
-        self._films = is_hardware or bool(self._camera and self._camera.is_recording)
+        is_recording = bool(self._camera and self._camera.is_recording)
+        self._films = is_hardware or self._are_simulated or is_recording
         if is_hardware and self._laser_settings:
             self.laser_name = self._laser_settings.kind
         if self._aux:
@@ -78,13 +92,25 @@ class Devices:
             self._aux.deliver(payload)
 
     def poll(self, now: float) -> list[Reading]:
-        readings = self._camera.poll(self.watched and self._films, now) if self._camera else []
+        readings = self._camera.poll(self._watched and self._films, now) if self._camera else []
         if self._on_hardware:
             for peripheral in self._peripherals:
                 readings += peripheral.poll(now)
+        elif self._pan_tilt and self._uses_simulated_unit:
+            readings += self._pan_tilt.poll(now)
         return readings
 
+    @property
+    def _uses_simulated_unit(self) -> bool:
+        """From its first use on, so that a large fleet pays nothing for cameras that it ignores."""
+        return self._are_simulated and self._was_wanted
+
+    def watch_camera(self, watched: bool) -> None:
+        self._watched = watched
+        self._was_wanted |= watched
+
     def point_camera(self, pan: float, tilt: float) -> None:
+        self._was_wanted = True
         if self._unit:
             self._unit.point(pan, tilt)
 
@@ -100,7 +126,8 @@ class Devices:
         return "The model has a laser; give its laser_port, or laser: none to drive by sonar."
 
     def warnings(self) -> Iterator[str]:
-        for device in (self._pan_tilt if self._on_hardware else None, self._camera):
+        has_unit = self._on_hardware or self._uses_simulated_unit
+        for device in (self._pan_tilt if has_unit else None, self._camera):
             if device and (trouble := device.trouble):
                 yield trouble
 

@@ -49,6 +49,7 @@ class AriaDriver(Driver):
             self.model = replace(self.model, laser=None)
         filed = self._user_params.devices if self._user_params else Keys()
         self.devices = Devices(options, filed, self.model)
+        self.model = replace(self.model, camera=self.devices.camera_mount)
         self.devices.check_ports_differ(self._link)
         self.tuning = tuning_from(options, self.model.limits)
         self.on_readings: Callable[[list[Reading]], None] | None = None
@@ -94,7 +95,7 @@ class AriaDriver(Driver):
         self.devices.point_camera(pan, tilt)
 
     def watch_camera(self, watched: bool) -> None:
-        self.devices.watched = watched
+        self.devices.watch_camera(watched)
 
     def play(self, cue: Cue) -> None:
         self._cue = cue

@@ -20,6 +20,7 @@ OPTIONS: Options = {
     "camera": "a camera's index, a URL, or the absolute path of a device or a video file",
     "camera_stereo": "true if each frame holds the left and the right image side by side",
     "camera_inverted": "true if the picture is upside down",
+    "simulated_devices": "true if the camera and the pan-tilt unit belong to the simulator",
     "ticks_mm": "calibration: encoder ticks in a millimetre",
     "drift_factor": "calibration: the signed correction of the left wheel, in 1/8192",
     "rev_count": "calibration: the difference in encoder ticks over a half turn",

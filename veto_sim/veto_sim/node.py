@@ -4,8 +4,11 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from geometry_msgs.msg import PoseStamped
+from std_msgs.msg import Bool
+from std_srvs.srv import SetBool
 
 from veto_common.errors import VetoError
 from veto_common.geometry import Pose
@@ -14,6 +17,8 @@ from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode, run_node
 from veto_mapping.maps.load import load_map
 from veto_robit.model import load_model
+from veto_sim.cameras.booth import Booth
+from veto_sim.cameras.rigs import CameraRigs
 from veto_sim.firmware.reports import WATCHDOG_MS
 from veto_sim.server import FirmwareServer
 from veto_sim.simulation import Simulation
@@ -37,6 +42,10 @@ class SimulatorNode(VetoNode):
             "starts", [], "Each robot's x, y and yaw (m, m, rad)"
         )
         ports: list[int] = self.list_setting("ports", [], "Each robot's TCP port on 127.0.0.1")
+        camera_port = self.setting("camera_port", 0, "Serves /ROBOT as Motion JPEG; 0 is any port")
+        unit_ports: list[int] = self.list_setting(
+            "pan_tilt_ports", [0] * len(names), "The port of each robot's pan-tilt unit; 0 for none"
+        )
         seed = self.setting("seed", 0, "Seeds all sensor noise and odometry drift")
         state_file = self.setting("state_file", "", "Where to keep true poses over a restart")
         watchdog_ms = self.setting("watchdog_ms", WATCHDOG_MS, "Silence that stops a robot")
@@ -46,6 +55,7 @@ class SimulatorNode(VetoNode):
         _check_list("models", models, len(names), (str,), "ids or paths, one for each robot")
         _check_list("starts", starts, 3 * len(names), (int, float), "numbers, three for each robot")
         _check_list("ports", ports, len(names), (int,), "whole numbers, one for each robot")
+        _check_list("pan_tilt_ports", unit_ports, len(names), (int,), "ports, one for each robot")
 
         building = load_map(Path(map_path))
         loaded = {model: load_model(model) for model in set(models)}
@@ -73,6 +83,14 @@ class SimulatorNode(VetoNode):
             name: FirmwareServer(robots[name], port)
             for name, port in zip(names, ports, strict=True)
         }
+        self._cameras = CameraRigs(
+            self._simulation,
+            Booth(camera_port, map_path, dict(zip(names, models, strict=True))),
+            {name: port for name, port in zip(names, unit_ports, strict=True) if port},
+        )
+        self._lights = self.publisher(topics.LIGHTS)
+        self._lights.publish(Bool(data=self._cameras.lights))
+        self.create_service(SetBool, topics.LIGHTS_SERVICE, self._switch_lights)
         self._stepped_at = self._truth_at = time.monotonic()
         self.every(STEP_S, self._step)
 
@@ -90,6 +108,7 @@ class SimulatorNode(VetoNode):
     def close(self) -> None:
         for server in self._servers.values():
             server.close()
+        self._cameras.close()
         if self._keeper:
             self._keeper.close(self._poses())
 
@@ -101,9 +120,16 @@ class SimulatorNode(VetoNode):
         self._stepped_at = now
         for server in self._servers.values():
             server.send()
+        self._cameras.step()
         if now >= self._truth_at:
             self._truth_at = max(self._truth_at + TRUTH_S, now)
             self._tell_truth()
+
+    def _switch_lights(self, request: Any, response: Any) -> Any:
+        self._cameras.lights = request.data
+        self._lights.publish(Bool(data=request.data))
+        response.success = True
+        return response
 
     def _tell_truth(self) -> None:
         poses, stamp = self._poses(), self.stamp()

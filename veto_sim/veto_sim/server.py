@@ -10,16 +10,21 @@ HOST = "127.0.0.1"
 READ_BYTES = 16_384
 
 
+def listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port))
+    except (OSError, OverflowError) as error:
+        reason = str(getattr(error, "strerror", error)).partition(" (")[0].lower()
+        raise VetoError(f"the simulator cannot listen on {HOST}:{port}: {reason}.") from None
+    listener.setblocking(False)
+    return listener
+
+
 class FirmwareServer:
     def __init__(self, firmware: Device, port: int) -> None:
         self._firmware = firmware
         self._client: socket.socket | None = None
-        try:
-            self._listener = socket.create_server((HOST, port))
-        except (OSError, OverflowError) as error:
-            reason = str(getattr(error, "strerror", error)).partition(" (")[0].lower()
-            raise VetoError(f"the simulator cannot listen on {HOST}:{port}: {reason}.") from None
-        self._listener.setblocking(False)
+        self._listener = listen(port)
         self.port: int = self._listener.getsockname()[1]
 
     @property

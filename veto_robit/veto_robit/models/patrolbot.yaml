@@ -10,6 +10,7 @@ limits:
   linear_decel: 1.2
   angular_decel: 3.5
 laser: {mount: [0.037, 0, 0.27, 0], flipped: true}
+camera: {mount: [0.11, 0, 0.446, 0], field_of_view: 70, pan: [-98, 98], tilt: [-30, 30]}
 bumpers: {front: 6, rear: 6}
 sonars:  # x, y, z, yaw in degrees
   - [0.083, 0.229, 0.2, 90]

@@ -10,6 +10,12 @@ limits:
   linear_decel: 0.8
   angular_decel: 3.0
 laser: {mount: [0.021, 0, 0.32, 0]}
+camera:
+  mount: [-0.025, 0, 1.383, 0]
+  field_of_view: 70
+  baseline: 0.065
+  pan: [-98, 98]
+  tilt: [-30, 30]
 bumpers: {front: 5, rear: 5}
 sonars:  # x, y, z, yaw in degrees
   - [0.069, 0.136, 0.2, 90]

@@ -1,18 +1,18 @@
 """A robot's camera, pan-tilt unit and speaker, on ROS topics."""
 
-import array
 import math
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-from sensor_msgs.msg import Image as ImageMessage
 from sensor_msgs.msg import JointState
 
 from veto_common.errors import suggest
+from veto_common.geometry import clamp
 from veto_common.ros import topics
 from veto_common.ros.node import VetoNode
-from veto_robit.driver import Cue, Driver, Facing, Image, Reading
+from veto_msgs import msg
+from veto_robit.driver import Cue, Driver, Facing, Image, Jpeg, Reading
+from veto_robit.model import CameraMount
+from veto_robit.ros.pictures import PictureTopics
 
 WATCH_CHECK_S = 0.5
 JOINTS = ["pan", "tilt"]
@@ -23,7 +23,9 @@ class Accessories:
         self._node = node
         self._driver = driver
         self._watched = False
-        self._eyes = [node.publisher(topics.IMAGE), node.publisher(topics.RIGHT_IMAGE)]
+        self.pictures = PictureTopics(node, driver.name, driver.model.camera is not None)
+        if driver.model.camera:
+            node.publisher(topics.CAMERAS).publish(_describe(driver.name, driver.model.camera))
         self._facing = node.publisher(topics.PAN_TILT)
         node.subscribe(topics.PAN_TILT_COMMAND, self._on_pan_tilt)
         node.subscribe(topics.SOUND, self._on_sound)
@@ -35,35 +37,39 @@ class Accessories:
                 state = JointState(name=JOINTS, position=[float(reading.pan), float(reading.tilt)])
                 state.header.stamp = self._node.stamp()
                 self._facing.publish(state)
-            elif isinstance(reading, Image):
-                stamp = self._node.stamp()
-                for eye, pixels in zip(self._eyes, (reading.pixels, reading.right), strict=True):
-                    if pixels is not None and eye.get_subscription_count():
-                        eye.publish(self._image_message(pixels, stamp))
-
-    def _image_message(self, pixels: NDArray[np.uint8], stamp: Any) -> Any:
-        height, width = pixels.shape[:2]
-        image = ImageMessage(height=height, width=width, step=pixels.size // height)
-        image.header.stamp, image.header.frame_id = stamp, f"{self._driver.name}/camera_optical"
-        image.encoding = "mono8" if pixels.ndim == 2 else "bgr8"
-        image.data = array.array("B", pixels.tobytes())
-        return image
+            elif isinstance(reading, Image | Jpeg):
+                self.pictures.offer(reading)
 
     def _check_watchers(self) -> None:
-        watched = any(eye.get_subscription_count() for eye in self._eyes)
+        watched = self.pictures.are_watched
         if watched != self._watched:
             self._watched = watched
             self._driver.watch_camera(watched)
 
     def _on_pan_tilt(self, command: Any) -> None:
         angles = dict(zip(command.name or JOINTS, command.position, strict=False))
-        if all(math.isfinite(angles.get(joint, math.nan)) for joint in JOINTS):
-            self._driver.point_camera(angles["pan"], angles["tilt"])
-        else:
+        if not all(math.isfinite(angles.get(joint, math.nan)) for joint in JOINTS):
             self._node.log.warning("A pan-tilt command needs finite positions for pan and tilt.")
+            return
+        pan, tilt, camera = angles["pan"], angles["tilt"], self._driver.model.camera
+        if camera and camera.turns:
+            pan, tilt = clamp(pan, *camera.pan), clamp(tilt, *camera.tilt)
+        self._driver.point_camera(pan, tilt)
 
     def _on_sound(self, message: Any) -> None:
         if message.data in list(Cue):
             self._driver.play(Cue(message.data))
         else:
             self._node.log.warning(f"Unknown sound '{message.data}'; {suggest(message.data, Cue)}")
+
+
+def _describe(robot: str, camera: CameraMount) -> Any:
+    return msg.Camera(
+        robot=robot,
+        position=[camera.mount.x, camera.mount.y, camera.mount.z],
+        yaw=camera.mount.yaw,
+        field_of_view=camera.field_of_view,
+        baseline=camera.baseline,
+        pan_range=list(camera.pan),
+        tilt_range=list(camera.tilt),
+    )

@@ -13,6 +13,7 @@ from veto_common.ros.node import VetoNode
 from veto_common.ros.tf_buffer import frame_name
 from veto_robit.driver import Reading
 from veto_robit.robit import Robit
+from veto_robit.ros_driver.camera import CameraFeed
 from veto_robit.ros_driver.nav2 import Nav2
 from veto_robit.ros_driver.sensing import Sensing
 from veto_robit.ros_driver.wheels import Wheels
@@ -29,6 +30,7 @@ class Connection:
         self._wiring = wiring
         self._sensing = Sensing(node, wiring, robit.driver.model, robit.settings.sensor_timeout)
         self._wheels = Wheels(node, wiring)
+        self.camera = CameraFeed(node, wiring)
         # Even when VETO navigates, a stop must end a goal that Nav2 had from elsewhere.
         self.nav2 = Nav2(node, wiring, robit)
         self._surveyed_at = -math.inf
@@ -49,7 +51,7 @@ class Connection:
         readings = self._sensing.read(now)
         self.nav2.fix = self._sensing.fix
         self.nav2.poll(now, overruled=self._veto_has_the_wheels())
-        return readings
+        return readings + self.camera.read(now)
 
     def move(self, linear: float, angular: float) -> None:
         if self.nav2.progress.phase.under_way and not self.nav2.steers:
@@ -74,7 +76,12 @@ class Connection:
         }
         if trouble := sensing.trouble(now) or self._wheels.trouble:
             return Health(Level.ERROR, trouble, values)
-        warnings = (self.nav2.warning(now), self._wheels.warning, sensing.warning)
+        warnings = (
+            self.nav2.warning(now),
+            self._wheels.warning,
+            sensing.warning,
+            self.camera.warning,
+        )
         if any(warnings):
             return Health(Level.WARN, " ".join(filter(None, warnings)), values)
         return Health(Level.OK, "Ready.", values)

@@ -1,5 +1,6 @@
 """`driver: ros`: any base with odometry, a scan and cmd_vel."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from veto_common.health import Health, Level
@@ -20,6 +21,8 @@ class RosDriver(Driver):
         super().__init__(setup)
         self._wiring = wiring.read_wiring(setup.name, setup.options)
         self._robot: Connection | None = None
+        camera = self.model.likely_camera.with_eyes(stereo=bool(self._wiring.camera_right))
+        self.model = replace(self.model, camera=camera if self._wiring.camera else None)
 
     def attach(self, node: "VetoNode", robit: "Robit") -> None:
         # Imported here, so that checking a lab file needs no ROS.
@@ -38,6 +41,10 @@ class RosDriver(Driver):
         if self._robot:
             return self._robot.health()
         return Health(Level.ERROR, "The driver is not attached to a ROS node.")
+
+    def watch_camera(self, watched: bool) -> None:
+        if self._robot:
+            self._robot.camera.watch(watched)
 
     def halt(self) -> None:
         if self._robot:

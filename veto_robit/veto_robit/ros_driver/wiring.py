@@ -24,6 +24,8 @@ TOPICS = {
     "plan": ("plan", "the topic on which its Nav2 publishes paths"),
     "nav_action": ("navigate_to_pose", "its Nav2's action, for status and cancelling"),
     "nav_cmd_vel": ("", "where its Nav2's speeds are remapped to, so that they pass the gate"),
+    "camera": ("", "its Image topic, or better its CompressedImage topic, ending in /compressed"),
+    "camera_right": ("", "the same for the right eye of a stereo pair"),
 }
 FRAMES = {
     "map_frame": ("map", "the frame in which it localises itself"),
@@ -40,7 +42,11 @@ OPTIONS = {
     "namespace": "the namespace of the robot's own topics, if it has one",
     **{key: about for key, (_, about) in (TOPICS | FRAMES | CHOICES).items()},
 }
-VETO_TOPICS = ("odom", "scan", "cmd_vel", "battery", "initialpose", "goal_pose", "plan")
+COMPRESSED = "/compressed"
+VETO_TOPICS = (
+    *("odom", "scan", "cmd_vel", "battery", "initialpose", "goal_pose", "plan"),
+    *(f"camera{eye}/image_raw{form}" for eye in ("", "/right") for form in ("", COMPRESSED)),
+)
 """Those that VETO itself has under /NAME/."""
 VETO_FRAMES = ("odom", "base_link", "laser")
 ROS_NAME = re.compile(r"(?!.*__)(/[A-Za-z_]\w*)+", re.ASCII)
@@ -64,6 +70,8 @@ class Wiring:
     plan: str
     nav_action: str
     nav_cmd_vel: str
+    camera: str
+    camera_right: str
     map_frame: str
     odom_frame: str
     base_frame: str
@@ -113,6 +121,9 @@ def read_wiring(name: str, options: Mapping[str, str]) -> Wiring:
             f"nav_cmd_vel and cmd_vel are both {wiring.cmd_vel}; "
             "remap Nav2's output to a topic of its own."
         )
+    left, right = wiring.camera, wiring.camera_right
+    if right and (not left or left.endswith(COMPRESSED) != right.endswith(COMPRESSED)):
+        raise VetoError("camera_right needs camera, and both must be compressed or both raw.")
     used = [topic for key in TOPICS if (topic := getattr(wiring, key))]
     for topic in used:
         if used.count(topic) > 1:

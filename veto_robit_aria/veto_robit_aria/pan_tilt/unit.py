@@ -5,11 +5,14 @@ from abc import abstractmethod
 
 from veto_common.geometry import clamp
 from veto_robit.driver import Facing, Reading
+from veto_robit.model import Span
 from veto_robit_aria.links import LinkError
 from veto_robit_aria.peripheral import SILENT, Conversation
 
 MOVE_S = 0.2
 QUERY_S = 0.4
+TURNING_QUERY_S = 0.15
+"""While it turns, so that the operator's screen turns with it."""
 SILENCE_S = 5.0
 Degrees = tuple[float, float]
 """A unit's own pan and tilt: to the right and up while it stands upright."""
@@ -23,7 +26,15 @@ class PanTiltUnit(Conversation):
         self._sense = -1 if inverted else 1
         self._target: Degrees | None = None
         self._sent: Degrees | None = None
+        self._position: Degrees | None = None
         self._heard_at = self._move_at = self._query_at = 0.0
+
+    @property
+    def reach(self) -> tuple[Span, Span]:
+        """The ranges of pan and of tilt, as in `Facing`."""
+        pans = [math.radians(-self._sense * degrees) for degrees in self.PAN]
+        tilts = [math.radians(self._sense * degrees) for degrees in self.TILT]
+        return (min(pans), max(pans)), (min(tilts), max(tilts))
 
     @property
     @abstractmethod
@@ -46,6 +57,9 @@ class PanTiltUnit(Conversation):
         position = self._hear(data, now)
         if position:
             self.trouble, self._heard_at = None, now
+            if position != self._position:
+                self._position = position
+                self._query_soon(now)
         if now - self._heard_at > SILENCE_S:
             raise LinkError(SILENT)
         self._speak(now)
@@ -59,7 +73,11 @@ class PanTiltUnit(Conversation):
         if self._target == self._sent or now < self._move_at:
             return None
         self._sent, self._move_at = self._target, now + MOVE_S
+        self._query_soon(now)
         return self._target
+
+    def _query_soon(self, now: float) -> None:
+        self._query_at = min(self._query_at, now + TURNING_QUERY_S)
 
     def _take_query(self, now: float) -> bool:
         due = now >= self._query_at

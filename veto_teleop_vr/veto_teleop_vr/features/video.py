@@ -1,7 +1,103 @@
-"""The video."""
+"""Cameras, their pan-tilt units, and a simulator's lights."""
 
-from veto_teleop_vr.viewer import Viewer
+import math
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.publisher import Publisher
+from rclpy.subscription import Subscription
+from sensor_msgs.msg import JointState
+from std_srvs.srv import SetBool
+
+from veto_common.ros import topics
+from veto_teleop_vr import protocol
+from veto_teleop_vr.refusal import RequestError
+from veto_teleop_vr.session import Session
+from veto_teleop_vr.video.picture_desk import Demand, PictureDesk
+from veto_teleop_vr.video.pointing import Pointing
+from veto_teleop_vr.video.reel import LEFT, RIGHT
+from veto_teleop_vr.viewer import Viewer, call
+
+JOINTS = ["pan", "tilt"]
+ROBOT_NAME = re.compile(r"(?!.*__)[A-Za-z]\w{0,63}", re.ASCII)
 
 
 def install(viewer: Viewer) -> None:
-    pass
+    CameraTopics(viewer)
+    switch = viewer.node.create_client(SetBool, topics.LIGHTS_SERVICE)
+
+    async def set_lights(_session: Session, request: protocol.SetLights) -> None:
+        if not viewer.hub.board.newest((protocol.Lights, "")):
+            raise RequestError("Only a simulator's lights can be switched.")
+        await call(switch, SetBool.Request(data=request.on), "The simulator")
+
+    viewer.subscribe(topics.LIGHTS, lambda lights: viewer.hub.post([protocol.Lights(lights.data)]))
+    viewer.hub.handle(protocol.SetLights, set_lights, "operator")
+
+
+class CameraTopics:
+    """Subscribes to a camera only while it is watched, which is how its robot knows to film."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer = viewer
+        self._cameras: dict[str, protocol.Camera] = {}
+        self._orders: dict[str, Publisher] = {}
+        self._demand: Demand = {}
+        self._subscriptions: dict[str, Subscription] = {}
+        # Subscriptions come and go on the thread that spins them.
+        self._demand_changed = viewer.node.create_guard_condition(self._follow_demand)
+        self._desk = PictureDesk(viewer.hub, viewer.server, self._cameras, self._on_demand)
+        Pointing(viewer.hub, self._cameras, self._point)
+        viewer.node.subscribe(topics.CAMERAS, self._on_camera)
+
+    def _on_camera(self, message: Any) -> None:
+        numbers = (*message.position, message.yaw, message.field_of_view, message.baseline)
+        numbers = tuple(map(float, (*numbers, *message.pan_range, *message.tilt_range)))
+        if not ROBOT_NAME.fullmatch(robot := message.robot) or not all(map(math.isfinite, numbers)):
+            self._viewer.node.log.warning(f"The camera of '{robot}' is described wrongly.")
+            return
+        if robot not in self._orders:
+            self._orders[robot] = self._viewer.node.publisher(topics.PAN_TILT_COMMAND.of(robot))
+        self._viewer.loop.call_soon_threadsafe(self._add, protocol.Camera(robot, *numbers))
+
+    def _add(self, camera: protocol.Camera) -> None:
+        self._cameras[camera.robot] = camera
+        self._viewer.hub.post([protocol.Cameras(list(self._cameras.values()))])
+
+    def _point(self, robot: str, pan: float, tilt: float) -> None:
+        self._orders[robot].publish(JointState(name=JOINTS, position=[pan, tilt]))
+
+    def _on_demand(self, demand: Demand) -> None:
+        self._demand = demand
+        self._demand_changed.trigger()
+
+    def _follow_demand(self) -> None:
+        node = self._viewer.node
+        wanted: dict[str, tuple[topics.Topic, Callable[..., None]]] = {}
+        for robot, both_eyes in self._demand.items():
+            readers: list[tuple[topics.Topic, Callable[..., None]]] = [
+                (topics.PAN_TILT, partial(self._on_facing, robot)),
+                (topics.JPEG, partial(self._on_jpeg, robot, LEFT)),
+                *[(topics.RIGHT_JPEG, partial(self._on_jpeg, robot, RIGHT))] * both_eyes,
+            ]
+            wanted |= {topic.of(robot).name: (topic, reader) for topic, reader in readers}
+        for name in self._subscriptions.keys() - wanted.keys():
+            node.destroy_subscription(self._subscriptions.pop(name))
+        for name in wanted.keys() - self._subscriptions.keys():
+            topic, reader = wanted[name]
+            qos = topic.reader_qos or topic.qos
+            self._subscriptions[name] = node.create_subscription(topic.type, name, reader, qos)
+
+    def _on_jpeg(self, robot: str, eye: int, message: Any, info: Any) -> None:
+        stamp = message.header.stamp.sec, message.header.stamp.nanosec
+        picture = robot, eye, message.data.tobytes(), stamp, info["source_timestamp"] * 1e-9
+        self._viewer.loop.call_soon_threadsafe(self._desk.put, *picture)
+
+    def _on_facing(self, robot: str, state: Any) -> None:
+        angles = dict(zip(state.name or JOINTS, state.position, strict=False))
+        pan, tilt = (angles.get(joint, math.nan) for joint in JOINTS)
+        if math.isfinite(pan) and math.isfinite(tilt):
+            facing = protocol.Facing(robot, pan, tilt)
+            self._viewer.loop.call_soon_threadsafe(self._viewer.hub.post, [facing])

@@ -1,7 +1,204 @@
+import type { MenuItem } from "../cockpit";
 import type { Feature, Services } from "../feature";
+import { recall, remember } from "../link/storage";
+import type { Camera, ServerEvent } from "../protocol";
+import type { Viewpoint } from "../scene/viewpoint";
+import { type Caption, captionOf } from "./caption";
+import { Feed } from "./feed";
+import { NUDGES, Panel, type PanelState } from "./panel";
+import { Screen } from "./screen";
+import { AHEAD, type Angles, canTurn, Turret } from "./turret";
 
+/** Without a GPU, pictures compete with the controls for the processor. */
+const PACED_GAP_MS = 125;
+const ROOMY_SCREEN = "(min-width: 901px) and (min-height: 481px)";
+
+/** The selected robot's camera: its screen in the world, its panel, and its pan-tilt unit. */
 export class Video implements Feature {
-  constructor(readonly services: Services) {}
+  private open: boolean;
+  private following = false;
+  private lights: boolean | undefined;
+  private cameras = new Map<string, Camera>();
+  private readonly facings = new Map<string, Angles>();
+  private caption: Caption = { subject: "", state: "", live: false };
+  private readonly feed: Feed;
+  private readonly turret: Turret;
+  private readonly screen = new Screen();
+  private readonly panel: Panel;
 
-  tick(): void {}
+  constructor(private readonly services: Services) {
+    const { link, stage, cockpit } = services;
+    const isAffordable = !stage.quality.paced && matchMedia(ROOMY_SCREEN).matches;
+    this.open = (recall("camera") || String(isAffordable)) === "true";
+    this.feed = new Feed(link, () => this.onPicture());
+    this.turret = new Turret(link);
+    this.panel = new Panel({
+      toggle: () => this.toggle(),
+      nudge: (by) => this.nudge(by),
+      drag: (right, down) => {
+        const across = this.camera?.fieldOfView ?? 0;
+        this.nudge({ pan: right * across, tilt: down * across });
+      },
+      recentre: () => this.recentre(),
+      toggleFollowing: () => this.toggleFollowing(),
+      toggleLights: () => this.toggleLights(),
+    });
+    stage.scene.add(this.screen);
+    cockpit.menu.push({ title: "Camera", items: () => this.menuItems() });
+    addEventListener("keydown", (event) => {
+      if (event.code === "KeyC" && isShortcut(event)) this.toggle();
+    });
+    // A hidden page's timers may be a minute apart.
+    document.addEventListener("visibilitychange", () => this.tick());
+  }
+
+  get look(): string {
+    if (!this.screen.visible) return String(this.open);
+    const { pan, tilt } = this.facing;
+    return [this.caption.live, this.lights, pan, tilt].join();
+  }
+
+  onEvent(event: ServerEvent): void {
+    if (event.type === "Welcome") {
+      this.lights = undefined;
+      this.cameras.clear();
+    } else if (event.type === "Cameras") {
+      this.cameras = new Map(event.cameras.map((camera) => [camera.robot, camera]));
+    } else if (event.type === "Facing") this.facings.set(event.robot, event);
+    else if (event.type === "Lights") this.onLights(event.on);
+  }
+
+  tick(): void {
+    const { operator, cockpit, stage, ground } = this.services;
+    const { camera, turret, feed } = this;
+    const session = stage.renderer.xr.getSession();
+    const isSeen = (session ?? document).visibilityState !== "hidden";
+    const gapMs = stage.quality.paced ? PACED_GAP_MS : 0;
+    const wish = camera && { robot: camera.robot, bothEyes: !!session, gapMs };
+    feed.follow(this.open && isSeen ? wish : undefined);
+
+    turret.hold(this.turning === "allowed" && this.open ? camera : undefined);
+    const pose = operator.selected?.pose;
+    const isAtEyeLevel = !!ground.barriers && cockpit.body.scale === 1;
+    if (this.following && pose && isAtEyeLevel) turret.followHead(cockpit.body.head, pose);
+    void turret.flush();
+
+    const subject = operator.selected?.name ?? "";
+    this.caption = camera
+      ? captionOf(subject, this.facing, feed, this.lights === false)
+      : { subject, state: "No camera", live: false };
+    this.panel.update({
+      offered: this.cameras.size > 0,
+      open: this.open,
+      caption: this.caption,
+      hasPicture: !!feed.still,
+      turning: this.turning,
+      following: this.following,
+      lights: this.switchableLights,
+    });
+  }
+
+  update({ fromAbove }: Viewpoint, seconds: number): void {
+    const { operator, cockpit, scenery } = this.services;
+    const { camera, facing, feed, caption, screen } = this;
+    const pose = operator.selected?.pose;
+    if (!this.open || !camera || !pose || (fromAbove && !cockpit.body.inVr)) screen.hide();
+    else {
+      const showing = { camera, pose, facing, feed, caption };
+      screen.show(showing, cockpit.body, scenery.level.barriers, seconds);
+    }
+  }
+
+  probe(): object {
+    const { feed, screen, open, following, caption } = this;
+    const { pictures, bytes, watching } = feed;
+    const { pan, tilt } = this.facing;
+    const shown = { foot: screen.foot.toArray(), stereo: screen.isStereo, ...screen.angles };
+    const lights = this.lights ?? null;
+    const seen = { live: caption.live, screen: screen.visible ? shown : null };
+    return { video: { open, watching, pictures, bytes, following, lights, pan, tilt, ...seen } };
+  }
+
+  private get camera(): Camera | undefined {
+    return this.cameras.get(this.services.operator.selected?.name ?? "");
+  }
+
+  private get facing(): Angles {
+    return this.facings.get(this.camera?.robot ?? "") ?? AHEAD;
+  }
+
+  private get turning(): PanelState["turning"] {
+    if (!this.camera || !canTurn(this.camera)) return "fixed";
+    if (this.services.link.role === "observer") return "barred";
+    return this.services.operator.inControl ? "allowed" : "needs control";
+  }
+
+  private get switchableLights(): boolean | undefined {
+    return this.services.link.role === "observer" ? undefined : this.lights;
+  }
+
+  private menuItems(): MenuItem[] {
+    if (!this.cameras.size) return [];
+    const items: MenuItem[] = [{ label: "Show camera", on: this.open, act: () => this.toggle() }];
+    const lights = this.switchableLights;
+    if (lights !== undefined) {
+      items.push({ label: "Lights", on: lights, act: () => this.toggleLights() });
+    }
+    if (!this.open) return items;
+    if (this.turning === "needs control") items.push({ label: "Take control to turn it" });
+    if (this.turning === "allowed") {
+      items.push(
+        { label: "Follow my head", on: this.following, act: () => this.toggleFollowing() },
+        { label: "Centre", act: () => this.recentre() },
+        ...NUDGES.map(({ name, by }) => ({ label: name, act: () => this.nudge(by) })),
+      );
+    }
+    return items;
+  }
+
+  private onPicture(): void {
+    const { still } = this.feed;
+    if (still && !this.services.cockpit.body.inVr) this.panel.paint(still);
+  }
+
+  private onLights(on: boolean): void {
+    if (this.lights !== undefined && on !== this.lights) {
+      const detail = on ? "" : "Cameras see nothing. Drive by the level and its marks.";
+      const title = on ? "The lights are on again" : "The lights went out";
+      this.services.cockpit.tell({ severity: on ? "calm" : "warning", title, detail });
+    }
+    this.lights = on;
+  }
+
+  private toggle(): void {
+    this.open = !this.open;
+    remember("camera", String(this.open));
+    this.tick();
+  }
+
+  private nudge(by: Angles): void {
+    if (!this.turret.isHeld) return;
+    this.following = false;
+    this.turret.nudge(this.facing, by);
+  }
+
+  private recentre(): void {
+    this.following = false;
+    this.turret.aim(AHEAD);
+  }
+
+  private toggleFollowing(): void {
+    this.following = !this.following;
+  }
+
+  private async toggleLights(): Promise<void> {
+    const { link, operator } = this.services;
+    const { ok, reason } = await link.request({ type: "SetLights", on: !this.lights });
+    if (!ok) operator.notify(reason);
+  }
+}
+
+function isShortcut({ target, repeat, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
+  const types = target instanceof Element && target.matches("input, textarea, select");
+  return !(types || repeat || ctrlKey || metaKey || altKey);
 }

@@ -1,0 +1,94 @@
+"""The robot's own camera topics, subscribed to only while somebody watches."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sensor_msgs.msg import CompressedImage
+from sensor_msgs.msg import Image as ImageMessage
+
+from veto_common.ros import topics
+from veto_common.ros.node import Inbox, VetoNode
+from veto_common.ros.tf_buffer import seconds
+from veto_robit.driver import Image, Jpeg, Reading
+from veto_robit.ros_driver.wiring import COMPRESSED, Wiring
+
+SILENCE_S = 5.0
+SAME_MOMENT_S = 0.02
+JPEG_START = b"\xff\xd8"
+LAYOUTS: dict[str, tuple[int, int | slice]] = {
+    "mono8": (1, 0),
+    "bgr8": (3, slice(3)),
+    "bgra8": (4, slice(3)),
+    "rgb8": (3, slice(2, None, -1)),
+    "rgba8": (4, slice(2, None, -1)),
+}
+"""The channels of each encoding, and which of them make BGR or grey."""
+
+
+class CameraFeed:
+    def __init__(self, node: VetoNode, wiring: Wiring) -> None:
+        self.warning = ""
+        self._node = node
+        self._topics = [topic for topic in (wiring.camera, wiring.camera_right) if topic]
+        self._is_compressed = wiring.camera.endswith(COMPRESSED)
+        self._inboxes: list[Inbox] = []
+        self._newest: dict[Inbox, Any] = {}
+        self._heard_at: float | None = None
+
+    def watch(self, watched: bool) -> None:
+        for inbox in self._inboxes:
+            self._node.destroy_subscription(inbox.subscription)
+        kind = CompressedImage if self._is_compressed else ImageMessage
+        self._inboxes = [
+            self._node.inbox(topics.Topic(name, kind, topics.best_effort(1)))
+            for name in (self._topics if watched else ())
+        ]
+        self._newest, self._heard_at, self.warning = {}, None, ""
+
+    def read(self, now: float) -> list[Reading]:
+        if not self._inboxes:
+            return []
+        if eyes := self._take_set():
+            self._heard_at, self.warning = now, ""
+            try:
+                if self._is_compressed:
+                    return [Jpeg(*map(jpeg_of, eyes))]
+                return [Image(*map(pixels_of, eyes))]
+            except ValueError as error:
+                self.warning = f"The pictures on {self._topics[0]} cannot be shown: {error}."
+        elif self._heard_at is None:
+            self._heard_at = now
+        elif now - self._heard_at > SILENCE_S:
+            together = ", with matching stamps" * (len(self._topics) > 1)
+            self.warning = f"No pictures come on {' and '.join(self._topics)}{together}."
+        return []
+
+    def _take_set(self) -> list[Any]:
+        """A message for each eye, once all have one of the same moment."""
+        for inbox in self._inboxes:
+            for message in inbox.drain():
+                self._newest[inbox] = message
+        stamps = [seconds(message.header.stamp) for message in self._newest.values()]
+        if len(stamps) < len(self._inboxes) or max(stamps) - min(stamps) > SAME_MOMENT_S:
+            return []
+        return [self._newest.pop(inbox) for inbox in self._inboxes]
+
+
+def jpeg_of(message: Any) -> bytes:
+    data = bytes(message.data)
+    if not data.startswith(JPEG_START):
+        raise ValueError("they are not JPEG; name the raw topic instead")
+    return data
+
+
+def pixels_of(message: Any) -> NDArray[np.uint8]:
+    """A view, which leaves all copying to the thread that encodes."""
+    if message.encoding not in LAYOUTS:
+        raise ValueError(f"their encoding is not one of {', '.join(LAYOUTS)}")
+    channels, wanted = LAYOUTS[message.encoding]
+    height, width, step = message.height, message.width, message.step
+    if not 0 < width * channels <= step or not 0 < height * step == len(message.data):
+        raise ValueError("their size does not match their data")
+    rows = np.frombuffer(message.data, np.uint8).reshape(height, step)
+    return rows[:, : width * channels].reshape(height, width, channels)[..., wanted]

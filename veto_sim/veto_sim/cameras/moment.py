@@ -1,0 +1,18 @@
+"""All that changes in front of a camera."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from veto_common.geometry import Pose
+
+
+class Stance(NamedTuple):
+    pose: Pose
+    pan: float = 0.0
+    """To the left, and tilt up, in radians."""
+    tilt: float = 0.0
+
+
+class Moment(NamedTuple):
+    robots: Mapping[str, Stance]
+    lights: bool = True

@@ -1,0 +1,63 @@
+"""What a camera sees that the level lacks: the robots, and the boxes that are not on the map."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely import Polygon
+
+from veto_common.geometry import Floats, Pose
+from veto_mapping.level.furniture import furnish
+from veto_mapping.level.mesh import Mesh, at_height, colour, edges_of, triangulate, upright
+from veto_mapping.maps.building import Fixture
+from veto_robit.model import RobotModel
+
+RED, BLACK, GRAPHITE, WHITE = 0xC8242B, 0x1C1E22, 0x3A3F46, 0xE8E8E4
+TALLEST_BASE_M = 0.4
+HEAD_M = 0.1
+
+
+def crates(unmapped: Sequence[Floats]) -> Mesh:
+    fixtures = []
+    for corners in unmapped:
+        length, width = corners[1] - corners[0], corners[2] - corners[1]
+        pose = Pose(*corners.mean(axis=0).tolist(), math.atan2(length[1], length[0]))
+        fixtures.append(Fixture("crate", pose, math.hypot(*length), math.hypot(*width)))
+    return furnish(tuple(fixtures)).solids
+
+
+def robot_body(model: RobotModel) -> Mesh:
+    """In base_link: a banded base, a mast with a head if it is tall, and its camera."""
+    shape, mesh = model.footprint, Mesh()
+    corner = min(shape.corner_radius, shape.front, shape.rear, shape.width / 2) * 0.99
+    half = shape.width / 2 - corner
+    core = shapely.box(corner - shape.rear, -half, shape.front - corner, half)
+    outline = core.buffer(corner, quad_segs=4)
+    is_tall = model.height > TALLEST_BASE_M + HEAD_M
+    deck = TALLEST_BASE_M * 0.6 if is_tall else model.height * 0.95
+    bands = ((0, 0.28, GRAPHITE), (0.28, 0.5, RED), (0.5, 0.64, BLACK), (0.64, 0.94, RED))
+    for low, high, code in (*bands, (0.94, 1, BLACK)):
+        _add_prism(mesh, outline, low * deck, high * deck, code)
+    if is_tall:
+        for side in (-shape.width / 4, shape.width / 4):
+            _add_prism(mesh, _square(-shape.rear / 3, side, 0.025), deck, model.height, GRAPHITE)
+        head = shapely.transform(outline, lambda points: points * 0.75)
+        _add_prism(mesh, head, model.height - HEAD_M, model.height, RED)
+    x, y, z, _ = model.likely_camera.mount
+    if z > deck:
+        _add_prism(mesh, _square(x, y, 0.015), model.height if is_tall else deck, z, GRAPHITE)
+    _add_prism(mesh, _square(x, y, 0.04), z - 0.03, z + 0.03, WHITE)
+    return mesh
+
+
+def _square(x: float, y: float, half: float) -> Polygon:
+    return shapely.box(x - half, y - half, x + half, y + half)
+
+
+def _add_prism(mesh: Mesh, outline: Polygon, low: float, high: float, code: int) -> None:
+    sides = upright(edges_of([outline])[0], low, high)
+    mesh.add(sides, colour(code), np.dstack((sides[..., 0] + sides[..., 1], sides[..., 2])))
+    lid = triangulate([outline])[0]
+    mesh.add(at_height(lid, high), colour(code), lid)
+    mesh.add(at_height(lid[:, ::-1], low), colour(code), lid[:, ::-1])

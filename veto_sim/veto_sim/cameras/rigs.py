@@ -1,0 +1,45 @@
+"""Every simulated robot's camera and pan-tilt unit, and the lights that they see by."""
+
+import math
+from collections.abc import Mapping
+
+from veto_sim.cameras.booth import Booth
+from veto_sim.cameras.moment import Moment, Stance
+from veto_sim.devices.pan_tilt import EmulatedDpptu
+from veto_sim.server import FirmwareServer
+from veto_sim.simulation import Simulation
+
+IDLE_LOOK_S = 0.25
+
+
+class CameraRigs:
+    def __init__(self, simulation: Simulation, booth: Booth, unit_ports: Mapping[str, int]) -> None:
+        self.lights = True
+        self._simulation = simulation
+        self._booth = booth
+        self._units = {name: EmulatedDpptu() for name in unit_ports}
+        self._servers = [FirmwareServer(self._units[n], port) for n, port in unit_ports.items()]
+        self._looked_at = -math.inf
+
+    def step(self) -> None:
+        now = self._simulation.now
+        looks_for_clients = now - self._looked_at >= IDLE_LOOK_S
+        if looks_for_clients:
+            self._looked_at = now
+        for server in self._servers:
+            if server.has_client or looks_for_clients:
+                server.receive(now)
+                server.send()
+        self._booth.attend(self.moment)
+
+    def moment(self) -> Moment:
+        stances = {}
+        for name, robot in self._simulation.robots.items():
+            right, up = self._units[name].angles if name in self._units else (0.0, 0.0)
+            stances[name] = Stance(robot.body.pose, -math.radians(right), math.radians(up))
+        return Moment(stances, self.lights)
+
+    def close(self) -> None:
+        self._booth.close()
+        for server in self._servers:
+            server.close()

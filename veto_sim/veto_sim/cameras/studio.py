@@ -1,0 +1,104 @@
+"""The process that renders. `booth.py` starts it, hands it readers and tells it each moment."""
+
+import os
+import pickle
+import select
+import socket
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from veto_mapping.maps.load import load_map
+from veto_robit.model import RobotModel, load_model
+from veto_sim.cameras.booth import ASK, LONGEST_MESSAGE_BYTES
+from veto_sim.cameras.mjpeg import Stream
+from veto_sim.cameras.moment import Moment
+from veto_sim.cameras.renderer import Renderer
+
+PERIOD_S = 1 / 15
+MOST_OF_A_CORE = 0.6
+"""With many cameras watched, each gets fewer pictures."""
+NICENESS = 5
+QUALITY = 88
+MAX_STREAMS = 256
+
+
+class Studio:
+    def __init__(
+        self, booth: socket.socket, renderer: Renderer, robots: Mapping[str, RobotModel]
+    ) -> None:
+        self._booth = booth
+        self._renderer = renderer
+        self._robots = robots
+        self._streams: list[Stream] = []
+        self._moment: Moment | None = None
+        self._jpegs: dict[str, bytes] = {}
+
+    def run(self) -> None:
+        """Until the booth is gone, which raises ConnectionError."""
+        while True:
+            began, spent = time.monotonic(), time.process_time()
+            for stream in self._streams:
+                stream.attend(self._robots, began)
+            self._streams = [stream for stream in self._streams if stream.is_open]
+            if ready := [stream for stream in self._streams if stream.wants_picture]:
+                self._catch_up()
+                for stream in ready:
+                    stream.show(self._jpeg(stream.robot))
+            due = began + max(PERIOD_S, (time.process_time() - spent) / MOST_OF_A_CORE)
+            patience = max(0.0, due - time.monotonic()) if self._streams else None
+            if select.select([self._booth], [], [], patience)[0]:
+                self._receive()
+
+    def _catch_up(self) -> None:
+        self._booth.send(ASK)
+        while (moment := self._receive()) is None:
+            pass
+        if moment != self._moment:
+            self._moment, self._jpegs = moment, {}
+
+    def _receive(self) -> Moment | None:
+        """Each message is a moment, or else brings a reader."""
+        data, readers, _, _ = socket.recv_fds(self._booth, LONGEST_MESSAGE_BYTES, 1)
+        if not data:
+            raise ConnectionResetError
+        if not readers:
+            moment: Moment = pickle.loads(data)
+            return moment
+        link = socket.socket(fileno=readers[0])
+        if len(self._streams) < MAX_STREAMS:
+            self._streams.append(Stream(link, time.monotonic()))
+        else:
+            link.close()
+        return None
+
+    def _jpeg(self, robot: str) -> bytes:
+        """The eyes side by side. While nothing moves, nothing is rendered."""
+        if robot not in self._jpegs:
+            assert self._moment
+            eyes = [shot.pixels for shot in self._renderer.shoot(robot, self._moment)]
+            # A real lens is a little soft, which also hides the steps along edges.
+            soft = np.hstack([cv2.GaussianBlur(eye, (3, 3), 0.55) for eye in eyes])
+            encoded = cv2.imencode(".jpg", soft, (cv2.IMWRITE_JPEG_QUALITY, QUALITY))[1]
+            self._jpegs[robot] = encoded.tobytes()
+        return self._jpegs[robot]
+
+
+def main() -> None:
+    descriptor, map_path, *fleet = sys.argv[1:]
+    cv2.setNumThreads(0)
+    loaded = {source: load_model(source) for source in set(fleet[1::2])}
+    robots = {name: loaded[source] for name, source in zip(fleet[::2], fleet[1::2], strict=True)}
+    renderer = Renderer(load_map(Path(map_path)), robots)
+    os.nice(NICENESS)
+    with suppress(ConnectionError):
+        Studio(socket.socket(fileno=int(descriptor)), renderer, robots).run()
+
+
+if __name__ == "__main__":
+    main()

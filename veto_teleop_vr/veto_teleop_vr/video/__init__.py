@@ -1,0 +1,1 @@
+"""Cameras' pictures on their way to operators, and orders on their way back."""
