@@ -251,9 +251,22 @@ export interface Redo {
 
 export interface PointCamera {
   type: "PointCamera";
+  request: number;
   robot: string;
   pan: number;
   tilt: number;
+}
+
+export interface WantPicture {
+  type: "WantPicture";
+  robot: string;
+  bothEyes: boolean;
+}
+
+export interface SetLights {
+  type: "SetLights";
+  request: number;
+  on: boolean;
 }
 
 export interface Welcome {
@@ -469,9 +482,33 @@ export interface Facing {
   tilt: number;
 }
 
+export interface Camera {
+  robot: string;
+  x: number;
+  y: number;
+  z: number;
+  yaw: number;
+  fieldOfView: number;
+  baseline: number;
+  minPan: number;
+  maxPan: number;
+  minTilt: number;
+  maxTilt: number;
+}
+
+export interface Cameras {
+  type: "Cameras";
+  cameras: Array<Camera>;
+}
+
+export interface Lights {
+  type: "Lights";
+  on: boolean;
+}
+
 export interface Frame {
   number: number;
-  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing>;
+  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights>;
 }
 
 export interface Tile {
@@ -491,10 +528,14 @@ export interface TileBatch {
 export interface Picture {
   robot: string;
   jpeg: Uint8Array;
+  right: Uint8Array;
+  number: number;
+  age: number;
+  waited: number;
 }
 
-export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera;
-export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing;
+export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera | WantPicture | SetLights;
+export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights;
 
 export function packMessage(message: ClientMessage): unknown[] {
   switch (message.type) {
@@ -553,7 +594,11 @@ export function packMessage(message: ClientMessage): unknown[] {
     case "Redo":
       return [82, message.request];
     case "PointCamera":
-      return [96, message.robot, message.pan, message.tilt];
+      return [96, message.request, message.robot, message.pan, message.tilt];
+    case "WantPicture":
+      return [97, message.robot, message.bothEyes];
+    case "SetLights":
+      return [98, message.request, message.on];
   }
 }
 
@@ -890,6 +935,36 @@ export function unpackFacing(raw: unknown[]): Facing {
   };
 }
 
+export function unpackCamera(raw: unknown[]): Camera {
+  return {
+    robot: raw[0] as string,
+    x: raw[1] as number,
+    y: raw[2] as number,
+    z: raw[3] as number,
+    yaw: raw[4] as number,
+    fieldOfView: raw[5] as number,
+    baseline: raw[6] as number,
+    minPan: raw[7] as number,
+    maxPan: raw[8] as number,
+    minTilt: raw[9] as number,
+    maxTilt: raw[10] as number,
+  };
+}
+
+export function unpackCameras(raw: unknown[]): Cameras {
+  return {
+    type: "Cameras",
+    cameras: (raw[1] as unknown[][]).map(unpackCamera),
+  };
+}
+
+export function unpackLights(raw: unknown[]): Lights {
+  return {
+    type: "Lights",
+    on: raw[1] as boolean,
+  };
+}
+
 export function unpackFrame(raw: unknown[]): Frame {
   return {
     number: raw[0] as number,
@@ -919,6 +994,10 @@ export function unpackPicture(raw: unknown[]): Picture {
   return {
     robot: raw[0] as string,
     jpeg: raw[1] as Uint8Array,
+    right: raw[2] as Uint8Array,
+    number: raw[3] as number,
+    age: raw[4] as number,
+    waited: raw[5] as number,
   };
 }
 
@@ -961,6 +1040,10 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackRobotMeshes(raw)];
     case 104:
       return [unpackFacing(raw)];
+    case 105:
+      return [unpackCameras(raw)];
+    case 106:
+      return [unpackLights(raw)];
     default:
       return [];
   }
