@@ -18,11 +18,12 @@ from veto_server.scene.glb import read_glb
 from veto_server.scene.messages import SceneMessages, change_from, marks_message
 from veto_server.scene.nodes import MAX_NAME, SceneError
 from veto_server.scene.store import DiskError, Store
+from veto_server.scene.tree import Tree
 
 NODES_PER_S = 4000
 """Each operator is sent the whole scene, on the link that they drive by."""
-MARKS_PER_S = 1000
-"""Each robot reads all the zones and goals, in the process of its gate."""
+ZONES_PER_S = 1000
+"""Each robot prepares all the zones anew, in the process of its gate."""
 CORNERS_A_NODE = 5
 
 
@@ -80,6 +81,8 @@ class SceneNode(VetoNode):
         }
         if problem := self._editor.file_problem or self._disk_problem:
             return Health(Level.ERROR, problem, values)
+        if revision and not self._store.exists:
+            return Health(Level.WARN, "the file is gone; the next edit writes it again", values)
         if warnings := [*self._mesh_problems, *self._store.missing_assets(contents)]:
             return Health(Level.WARN, warnings[0], values)
         return Health(Level.OK, f"keeping {self._store.path.name}", values)
@@ -150,13 +153,12 @@ class SceneNode(VetoNode):
         revision, _, tree = self._editor.contents
         self._shown = tree.zones, tree.goals
         self._marks_topic.publish(marks_message(tree, revision))
-        return (len(tree.zones) + len(tree.goals) / CORNERS_A_NODE) / MARKS_PER_S
+        return len(tree.zones) / ZONES_PER_S + _sending_time(len(tree.goals), tree)
 
     def _publish_scene(self) -> float:
         tree = self._editor.contents.tree
         self._scene_topic.publish(self._messages.of(self._editor))
-        corners = sum(len(zone.points) for zone in tree.zones)
-        return (len(tree.nodes) + corners / CORNERS_A_NODE) / NODES_PER_S
+        return _sending_time(len(tree.nodes), tree)
 
     def _publish_mesh(self, setting: str) -> str:
         """What is wrong with it, which must not keep the zones from the robots."""
@@ -169,6 +171,11 @@ class SceneNode(VetoNode):
         # A latched publisher keeps only its last message.
         self.publisher(topics.ROBOT_MESHES).publish(msg.RobotMesh(model=model, glb=glb))
         return ""
+
+
+def _sending_time(nodes: int, tree: Tree) -> float:
+    corners = sum(len(zone.points) for zone in tree.zones)
+    return (nodes + corners / CORNERS_A_NODE) / NODES_PER_S
 
 
 def main() -> int:

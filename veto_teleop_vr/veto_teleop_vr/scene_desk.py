@@ -51,6 +51,10 @@ class SceneDesk:
             raise RequestError(f"{SCENE_NODE} is busy, or does not answer.") from None
         try:
             response = await call(service, request, SCENE_NODE, patience_s)
+        except RequestError as silence:
+            raise RequestError(
+                f"{silence} See whether the change came before repeating it."
+            ) from None
         finally:
             self._turn.release()
         if not response.ok:

@@ -84,7 +84,11 @@ class Editor:
             )
         self._store.save_asset(asset.id, glb)
         if asset.id not in uploads:
-            self._save({**uploads, asset.id: asset}, self.contents.tree)
+            try:
+                self._save({**uploads, asset.id: asset}, self.contents.tree)
+            except DiskError:
+                self._store.remove_asset(asset.id)
+                raise
         return asset.id
 
     def remove_asset(self, asset_id: str) -> None:
@@ -101,11 +105,11 @@ class Editor:
         """Empty for an unknown id."""
         return self._store.read_asset(asset_id) if asset_id in self.contents.uploads else b""
 
-    def follow_file(self) -> None:
+    def follow_file(self, anyway: bool = False) -> None:
         """Take up what a person or another lab has done to the file. Should it be damaged or
         gone, the scene stays as it is, so that no zone lapses."""
         try:
-            if not self._store.has_changed:
+            if not anyway and not self._store.has_changed:
                 return
             found, self.file_problem = self._store.load(), ""
             if not self._store.exists:
@@ -121,7 +125,8 @@ class Editor:
 
     def _begin(self) -> None:
         self._store.claim()
-        self.follow_file()
+        # The cause may have been outside the file, and have passed.
+        self.follow_file(anyway=bool(self.file_problem))
         if self.file_problem:
             raise DiskError(f"Mend the scene's file first: {self.file_problem}")
 

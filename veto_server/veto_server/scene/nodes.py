@@ -29,7 +29,7 @@ class SceneError(VetoError):
         self.node_id = node_id
 
 
-class Node(msgspec.Struct, frozen=True, omit_defaults=True):
+class Node(msgspec.Struct, frozen=True):
     """Its pose and scale are relative to its parent's."""
 
     id: str

@@ -1,8 +1,9 @@
 """The stored form of a scene: JSON, with a line for each node, so that it reads and diffs well."""
 
+import functools
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from veto_common.errors import InputError, suggest
 from veto_common.files import MEGABYTE, read_text
 from veto_server.scene.catalogue import CATALOGUE, Asset
 from veto_server.scene.nodes import ID, MAX_NAME, Node, SceneError, check_name
-from veto_server.scene.tree import Tree
+from veto_server.scene.tree import MAX_NODES, Tree
 
 FORMAT_VERSION = 1
 MAX_BYTES = 8 * MEGABYTE
@@ -21,6 +22,7 @@ MAX_UPLOADS = 100
 MAX_REVISION = 2**52
 LARGEST_ASSET_M = 100.0
 TOP_KEYS = ("version", "revision", "assets", "nodes")
+BLANK = Node("", "")
 BRACKETS = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|([][{}\n])')
 
 
@@ -34,16 +36,25 @@ EMPTY = Contents(0, {}, Tree({}, ()))
 
 
 def scene_text(contents: Contents) -> bytes:
-    def listing(records: Iterable[msgspec.Struct]) -> bytes:
-        lines = [msgspec.json.format(msgspec.json.encode(record), indent=0) for record in records]
+    def listing(lines: list[bytes]) -> bytes:
         return b"[\n    %b\n  ]" % b",\n    ".join(lines) if lines else b"[]"
 
     return b'{\n  "version": %d,\n  "revision": %d,\n  "assets": %b,\n  "nodes": %b\n}\n' % (
         FORMAT_VERSION,
         contents.revision,
-        listing(contents.uploads.values()),
-        listing(placed.node for placed in contents.tree.placed.values()),
+        listing([_line(asset) for asset in contents.uploads.values()]),
+        listing([_node_line(placed.node) for placed in contents.tree.placed.values()]),
     )
+
+
+@functools.lru_cache(2 * MAX_NODES)
+def _node_line(node: Node) -> bytes:
+    values = msgspec.structs.asdict(node).items()
+    return _line({key: value for key, value in values if value != getattr(BLANK, key)})
+
+
+def _line(record: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(record), indent=0)
 
 
 def read_scene(path: Path) -> Contents:
