@@ -55,8 +55,6 @@ export class Editor implements Feature {
     });
     new Keys(this.bench, services, this);
     watchDrops(take);
-    // Before anything else hears the click, so that one meant for the editor never sends a robot.
-    addEventListener("pointerdown", () => this.keepFromAiming(), { capture: true });
 
     this.fleet = scenery.children.find((child) => child instanceof Fleet);
     scenery.add(this.objects, this.overlay);
@@ -128,14 +126,12 @@ export class Editor implements Feature {
   tick(): void {
     const { allowed, canUndo, canRedo } = this;
     if (this.isOpen && (!allowed || this.services.cockpit.tool !== this.tool)) this.toggle();
-    this.keepFromAiming();
     this.panel.update({ allowed, open: this.isOpen, canUndo, canRedo });
   }
 
   update(viewpoint: Viewpoint): void {
     this.overlay.visible = this.isOpen;
     if (this.isOpen) {
-      this.keepFromAiming();
       if (!this.services.cockpit.immersion) this.mouse.update();
       this.bench.layOut(viewpoint);
       this.overlay.update(viewpoint);
@@ -178,13 +174,6 @@ export class Editor implements Feature {
         .toArray(),
     };
     return { editor };
-  }
-
-  private keepFromAiming(): void {
-    const { aim } = this.services.operator;
-    if (!this.isOpen || !aim.active) return;
-    aim.active = false;
-    this.refuseDriving();
   }
 
   private async upload(files: File[]): Promise<void> {
