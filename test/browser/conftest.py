@@ -35,6 +35,10 @@ SOCKETS = """
 window.sockets = [];
 window.WebSocket = class extends WebSocket {
   constructor(url) { super(url); sockets.push(this); }
+  send(data) {
+    if (!window.sendDelayMs) return super.send(data);
+    setTimeout(() => this.readyState == this.OPEN && super.send(data), sendDelayMs);
+  }
 };
 """
 
@@ -56,6 +60,10 @@ class Viewer:
     def until(self, expression):
         # Playwright's own wait_for_function needs eval, which the page's policy forbids.
         return self._wait_until(lambda: self.read(expression), expression)
+
+    def until_while(self, expression, renew):
+        """The same, while a deadman is held; see `hold`."""
+        return self._wait_until(lambda: renew() or self.read(expression), expression)
 
     def shows(self, selector, text):
         return self.page.locator(selector, has_text=text).is_visible()
@@ -146,6 +154,7 @@ def open_viewer(browser, lab, wait_until):
             viewport={"width": size[0], "height": size[1]},
             has_touch=device == "phone",
             is_mobile=device == "phone",
+            ignore_https_errors=True,
         )
         context.add_init_script(SOCKETS)
         if device == "headset":

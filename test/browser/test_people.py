@@ -1,6 +1,5 @@
 """Several browsers in one lab."""
 
-
 import cv2
 import numpy as np
 

@@ -12,7 +12,17 @@ from veto_bringup.cli import arguments
 from veto_bringup.cli.result import Result
 from veto_common.errors import VetoError
 
-BENCHMARKS = ("clients", "level", "localize", "navigate", "rooms", "safety", "slam")
+BENCHMARKS = (
+    "clients",
+    "frame",
+    "level",
+    "localize",
+    "navigate",
+    "rooms",
+    "safety",
+    "scene",
+    "slam",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,5 +1,6 @@
 import { easing, type Pose, wrapAngle } from "../maths";
 import type { Proximity, Readings, Robot, State } from "../protocol";
+import { Lateness } from "./age";
 import { Holds } from "./holds";
 
 const STALE_MS = 1000;
@@ -31,6 +32,8 @@ export class TrackedRobot {
   /** Where to draw it; undefined before its first state. */
   pose: Pose | undefined;
   readonly holds = new Holds();
+  private readonly lateness = new Lateness();
+  private heardAt = Number.NaN;
   private readonly states = new Latest<State>();
   private readonly proximities = new Latest<Proximity>();
   private readonly scans = new Latest<Readings>();
@@ -54,6 +57,11 @@ export class TrackedRobot {
     return this.state && this.scans.fresh;
   }
 
+  /** Of its newest state, less the link's own delay. NaN before the first. */
+  get ageMs(): number {
+    return performance.now() - this.heardAt + this.lateness.ms;
+  }
+
   get moving(): boolean {
     const state = this.state;
     return !!state && Math.abs(state.linear) + Math.abs(state.angular) > 0.01;
@@ -64,6 +72,8 @@ export class TrackedRobot {
     else if (event.type === "Readings") this.scans.set(event);
     else {
       this.states.set(event);
+      this.heardAt = this.states.at;
+      this.lateness.see(event.beacon, this.heardAt);
       this.holds.accept(event);
       this.pose ??= { x: event.x, y: event.y, yaw: event.yaw };
     }

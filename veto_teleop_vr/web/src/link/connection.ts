@@ -30,6 +30,7 @@ const WATCH_MS = 250;
 const SILENT_TICKS = 8;
 const OPENING_TICKS = 24;
 const PING_TICKS = 2;
+const PINGS_KEPT = 30;
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 4000;
 
@@ -47,6 +48,7 @@ export class Connection {
   ticket = "";
   /** Smoothed; undefined while there is no link. */
   roundTripMs: number | undefined;
+  private roundTrips: number[] = [];
   private lastFrame = 0;
   private requests = 0;
   private ticks = 0;
@@ -75,6 +77,11 @@ export class Connection {
         this.send({ type: "Ping", stamp: performance.now() });
       }
     }, WATCH_MS);
+  }
+
+  /** Of late: the link's own delay, with no queueing. */
+  get quickestRoundTripMs(): number {
+    return this.roundTrips.length ? Math.min(...this.roundTrips) : 0;
   }
 
   rename(name: string): void {
@@ -146,6 +153,7 @@ export class Connection {
       if (event.resumed) this.rename(this.name);
     } else if (event.type === "Pong") {
       const taken = performance.now() - event.stamp;
+      this.roundTrips = [...this.roundTrips.slice(1 - PINGS_KEPT), taken];
       this.roundTripMs = 0.6 * (this.roundTripMs ?? taken) + 0.4 * taken;
     } else if (event.type === "Reply") {
       this.awaited.get(event.request)?.(event);

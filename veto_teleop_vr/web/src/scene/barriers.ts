@@ -14,7 +14,8 @@ const heading = new Vector3();
 
 type Cells = Map<number, Triangle[]>;
 
-interface Part {
+export interface Part {
+  mesh: Mesh;
   bounds: Box3;
   indices: number;
   /** Made when first needed: most tiles of a live level are replaced before anyone comes near. */
@@ -23,7 +24,7 @@ interface Part {
 
 /** The level's solid triangles in a grid, to keep cameras and people out of walls. */
 export class Barriers {
-  private readonly parts = new Map<Mesh, Part>();
+  readonly parts = new Map<Mesh, Part>();
 
   constructor(meshes: Mesh[] = []) {
     for (const mesh of meshes) {
@@ -34,7 +35,7 @@ export class Barriers {
 
   /** The mesh's first `indices` are solid. Call again when its geometry changes. */
   set(mesh: Mesh, indices: number): void {
-    this.parts.set(mesh, { bounds: new Box3().setFromObject(mesh), indices });
+    this.parts.set(mesh, { mesh, bounds: new Box3().setFromObject(mesh), indices });
   }
 
   delete(mesh: Mesh): void {

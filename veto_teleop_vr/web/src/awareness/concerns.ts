@@ -1,0 +1,59 @@
+import type { Tiding } from "../cockpit";
+import { type Alert, calm, danger, sentence, warning } from "../control/alert";
+import { describeRoute, hazardNote } from "../control/briefing";
+import { fixOf } from "../control/fix";
+import { percent } from "../control/standing";
+import { isUnderWay } from "../lab/journeys";
+import type { Lab } from "../lab/lab";
+import type { TrackedRobot } from "../lab/robot";
+
+const LOW_BATTERY = 0.2;
+const EMPTY_BATTERY = 0.08;
+/** What comes and goes faster than this is told once. */
+const QUIET_MS = 3000;
+
+export function batteryNote({ name, state }: TrackedRobot): Alert | undefined {
+  const charge = state?.battery ?? 1;
+  if (charge >= LOW_BATTERY) return undefined;
+  return charge < EMPTY_BATTERY
+    ? danger(`${name}'s battery is nearly empty`, `${percent(charge)} is left. Charge it now.`)
+    : warning(`${name}'s battery is low`, `${percent(charge)} is left.`);
+}
+
+/** All that is wrong with a robot just now. Small troubles count only for one's own. */
+export function concernsOf(robot: TrackedRobot, lab: Lab): Tiding[] {
+  const { name, state, pose, info, holds } = robot;
+  const at = pose && { x: pose.x, y: pose.y };
+  if (!state) {
+    const title = info.online ? `No news from ${name}` : `${name} is offline`;
+    return pose && (!info.online || robot === lab.leased) ? [{ ...warning(title), at }] : [];
+  }
+  const isOwn = robot === lab.leased;
+  const route = lab.routeOf(robot);
+  const ending = route?.phase === "failed" ? warning : calm;
+  const { text: held } = holds.blocking;
+  const alerts = [
+    state.stopped && danger(`${name} is stopped`, sentence(state.holdDetail)),
+    fixOf(state) === "lost" && danger(`${name} is lost`),
+    batteryNote(robot),
+    hazardNote(robot),
+    isOwn && !state.stopped && held && warning(`${name} is held back`, sentence(held)),
+    isOwn &&
+      route &&
+      !isUnderWay(route) &&
+      ending(describeRoute(route, lab), sentence(route.detail)),
+  ];
+  return alerts.flatMap((alert) => (alert ? { ...alert, at } : []));
+}
+
+/** Picks out the concerns that have just begun. */
+export class Onsets {
+  private readonly seenAt = new Map<string, number>();
+
+  among(concerns: Tiding[], now: number): Tiding[] {
+    const fresh = concerns.filter(({ title }) => !this.seenAt.has(title));
+    for (const { title } of concerns) this.seenAt.set(title, now);
+    for (const [title, at] of this.seenAt) if (now - at > QUIET_MS) this.seenAt.delete(title);
+    return fresh;
+  }
+}

@@ -1,0 +1,84 @@
+import { Vector3 } from "three";
+import type { BodyPart } from "../cockpit";
+import { recall, remember } from "../link/storage";
+
+type Note = [hertz: number, start: number, seconds: number];
+
+/** They differ in rhythm as well as in pitch. */
+const TUNES = {
+  danger: {
+    volume: 0.5,
+    notes: [0, 0.13, 0.26].map((start): Note => [988, start, 0.1]),
+  },
+  warning: {
+    volume: 0.35,
+    notes: [659, 494].map((hertz, index): Note => [hertz, index * 0.18, 0.17]),
+  },
+  calm: { volume: 0.12, notes: [[784, 0, 0.25]] },
+  near: { volume: 0.18, notes: [[1400, 0, 0.04]] },
+} satisfies Record<string, { volume: number; notes: Note[] }>;
+export type Tune = keyof typeof TUNES;
+
+const SOURCE_HEIGHT_M = 0.4;
+const TUNE_S = 0.5;
+const LONGEST_WAIT_S = 1.6;
+
+/** A place as the head has it: x to the right, y up, z behind. */
+export function seenFrom(head: BodyPart, at: { x: number; y: number }): Vector3 {
+  const offset = new Vector3(at.x, at.y, SOURCE_HEIGHT_M).sub(head.position);
+  return offset.applyQuaternion(head.orientation.clone().invert());
+}
+
+/** Sounds that come from where the trouble is. Distance does not quieten them. */
+export class Sound {
+  muted = recall("sound") === "off";
+  /** The last few, newest first. */
+  played: { tune: Tune; from: number[] }[] = [];
+  private context: AudioContext | undefined;
+  private busyUntil = 0;
+
+  constructor() {
+    // A browser allows sound only once the person has pressed something.
+    for (const type of ["pointerup", "keydown"]) {
+      addEventListener(type, () => this.wake(), { capture: true });
+    }
+  }
+
+  toggle(): void {
+    this.muted = !this.muted;
+    remember("sound", this.muted ? "off" : "on");
+    this.wake();
+  }
+
+  play(tune: Tune, from = new Vector3(0, 0, -1)): void {
+    const { context } = this;
+    if (this.muted || context?.state !== "running") return;
+    // Warnings that come together sound in turn, so that each can be placed.
+    const isTick = tune === "near";
+    const now = Math.max(context.currentTime, isTick ? 0 : this.busyUntil);
+    if (now > context.currentTime + LONGEST_WAIT_S) return;
+    if (!isTick) this.busyUntil = now + TUNE_S;
+    const [positionX, positionY, positionZ] = from.clone().normalize().toArray();
+    const place = { positionX, positionY, positionZ };
+    const panner = new PannerNode(context, { panningModel: "HRTF", ...place });
+    panner.connect(context.destination);
+    const { volume, notes } = TUNES[tune];
+    for (const [frequency, start, seconds] of notes) {
+      // The ear places a sound by its overtones, which a sine lacks.
+      const tone = new OscillatorNode(context, { type: "triangle", frequency });
+      const envelope = new GainNode(context, { gain: 0 });
+      envelope.gain.setTargetAtTime(volume, now + start, 0.003);
+      envelope.gain.setTargetAtTime(0, now + start + seconds / 2, seconds / 6);
+      tone.connect(envelope).connect(panner);
+      tone.start(now + start);
+      tone.stop(now + start + seconds * 1.5);
+    }
+    this.played = [{ tune, from: Object.values(place) }, ...this.played.slice(0, 30)];
+  }
+
+  private wake(): void {
+    if (this.muted || typeof AudioContext === "undefined") return;
+    this.context ??= new AudioContext();
+    if (this.context.state !== "running") this.context.resume().catch(() => undefined);
+  }
+}
