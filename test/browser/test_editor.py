@@ -12,6 +12,7 @@ import trimesh
 import vr_actions as vr
 
 from veto_robit.model import model_files
+from veto_server.scene.catalogue import CATALOGUE
 from veto_teleop_vr.client import connect
 from veto_teleop_vr.dialling import pair
 from veto_teleop_vr.scene_client import SceneClient, adding, removing
@@ -20,7 +21,6 @@ ROSIE = "rosie: {model: patrolbot, driver: aria, port: sim"
 MARKUP = "<img src=x>&amp;"
 SIZE = (960, 540)
 UNMAPPED_BOX = {"x": 5.0, "y": 3.65}
-CATALOGUE = "bench chair table desk sofa shelf cabinet plant bin box cone barrier".split()
 DROP = """([name, data]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([Uint8Array.from(atob(data), c => c.charCodeAt(0))], name));
@@ -341,7 +341,8 @@ def test_own_models_warnings_and_the_cost_of_many_objects(lab, script, open_view
     calls, triangles = drawn()
     spots = [{"x": 1 + n % 20 * 1.2, "y": 8.5 + n // 20 * 0.7} for n in range(200)]
     add(
-        script, *(adding("object", "", asset=CATALOGUE[n % 12], **at) for n, at in enumerate(spots))
+        script,
+        *(adding("object", "", asset=[*CATALOGUE][n % 12], **at) for n, at in enumerate(spots)),
     )
     add(script, *(adding("object", "", asset=arch["asset"], **at) for at in spots[:25]))
     viewer.until("veto.editor.objects == 227")
