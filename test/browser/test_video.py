@@ -12,6 +12,7 @@ import cv2
 import msgspec
 import numpy as np
 import pytest
+import vr_actions as vr
 
 from veto_teleop_vr import protocol
 from veto_teleop_vr.client import LabError, connect
@@ -55,7 +56,7 @@ def decoded(data):
 
 
 def shows(image, colour):
-    return np.count_nonzero(np.abs(image - np.array(colour)).max(axis=2) < 40) > 50
+    return np.count_nonzero(np.abs(image - np.array(colour)).max(axis=2) < 40) > 20
 
 
 def subscribers(lab, robot):
@@ -151,7 +152,81 @@ def test_only_the_lease_holder_points_and_a_stalled_watcher_holds_up_nothing(lab
     run(scene())
 
 
+def test_the_lights_go_out_and_the_drive_is_finished_in_the_level(open_viewer, lab, wait_until):
+    viewer = open_viewer(size=(640, 400))
+    page = viewer.page
+    viewer.take("rosie")
+    vr.set_drawn(viewer, False)
+    assert not viewer.read("veto.video.watching")
+    page.keyboard.press("c")
+    viewer.until(f"veto.video.live && {BRIGHTNESS} > 150")
+
+    picture = page.locator("#video canvas").bounding_box()
+    page.mouse.move(picture["x"] + 20, picture["y"] + 20)
+    page.mouse.down()
+    page.mouse.move(picture["x"] + 20 + picture["width"] / 2, picture["y"] + 20)
+    page.mouse.up()
+    viewer.until("veto.video.screen?.pan > 0.5")
+    _, y, z = viewer.read("veto.video.screen.foot")
+    assert y > viewer.read("veto.robots.rosie.y") + 0.6
+    assert z > viewer.read("veto.eye[2]") - 0.05
+    page.click("#video .centre")
+    viewer.until("Math.abs(veto.video.pan) < 0.01")
+
+    def drive_to(goal):
+        renew = viewer.hold_key("w")
+        wait_until(lambda: renew() or lab.true_pose("rosie").x > goal, f"x = {goal}")
+        page.keyboard.up("w")
+
+    start = lab.true_pose("rosie").x
+    drive_to(start + 0.2)
+    page.click("#video .lights")
+    viewer.until(f"veto.video.lights === false && veto.video.live && {BRIGHTNESS} < 10")
+    viewer.sees("#video figcaption", "Lights off")
+    drive_to(max(start + 1.0, lab.true_pose("rosie").x + 0.3))
+    assert viewer.read(BRIGHTNESS) < 10
+    vr.set_drawn(viewer, True)
+    wait_until(lambda: np.median(decoded(page.screenshot())[200:, 200:440]) > 80, "a lit level")
+    vr.set_drawn(viewer, False)
+    page.click("#video .lights")
+    viewer.until(f"{BRIGHTNESS} > 150")
+
+    # A picture that stops coming says so, and how old it is.
+    viewer.read("void (sockets.findLast(each => each.url.endsWith('/video')).send = () => {})")
+    viewer.sees("#video[data-picture=old] figcaption", "s old")
+    page.keyboard.press("c")
+    page.keyboard.press("c")
+    viewer.until("veto.video.live")
+    viewer.read("""void (Object.defineProperty(document, 'visibilityState', {value: 'hidden'}),
+        document.dispatchEvent(new Event('visibilitychange')))""")
+    wait_until(lambda: subscribers(lab, "rosie") == [0, 0], "the camera to rest")
+
+
+def test_each_eye_has_its_own_picture_and_the_camera_follows_the_head(open_viewer, wait_until):
+    viewer = open_viewer(device="headset", size=(480, 240))
+    viewer.take("piper")
+    vr.enter_vr(viewer)
+    vr.choose(viewer, "Camera", "Show camera", close=False)
+    vr.choose(viewer, "Camera", "Follow my head")
+    viewer.until("veto.video.screen?.stereo")
+
+    def eyes():
+        halves = np.hsplit(decoded(viewer.page.screenshot()), 2)
+        return [[colour for colour in (MAGENTA, GREEN) if shows(half, colour)] for half in halves]
+
+    vr.set_drawn(viewer, True)
+    wait_until(lambda: eyes() == [[MAGENTA], [GREEN]], "a picture for each eye")
+    vr.set_drawn(viewer, False)
+    assert viewer.read("veto.video.screen.foot[2] > veto.eye[2] - 0.05")
+
+    before = viewer.read("veto.video.pan")
+    viewer.in_vr(f"headset.quaternion.set(...{vr.turned(0.6, -0.3)})")
+    viewer.until(f"veto.video.screen.pan > {before + 0.3}")
+    viewer.until("Math.abs(veto.video.screen.tilt + 0.3) < 0.04")
+
+
 def test_a_ros_robots_own_jpeg_passes_through_untouched(lab):
+    """This comes last, since the guest stays on the roster."""
     from sensor_msgs.msg import CompressedImage
 
     jpeg = cv2.imencode(".jpg", np.full((8, 8, 3), GREEN, np.uint8))[1].tobytes()
@@ -182,74 +257,3 @@ def test_a_ros_robots_own_jpeg_passes_through_untouched(lab):
             assert run(watch()) == jpeg
         finally:
             node.terminate()
-
-
-def test_the_lights_go_out_and_the_drive_is_finished_in_the_level(open_viewer, lab, wait_until):
-    viewer = open_viewer(size=(640, 400))
-    page = viewer.page
-    viewer.take("rosie")
-    assert not viewer.read("veto.video.watching")
-    page.keyboard.press("c")
-    viewer.until(f"veto.video.live && {BRIGHTNESS} > 150")
-
-    picture = page.locator("#video canvas").bounding_box()
-    page.mouse.move(picture["x"] + 20, picture["y"] + 20)
-    page.mouse.down()
-    page.mouse.move(picture["x"] + 20 + picture["width"] / 2, picture["y"] + 20)
-    page.mouse.up()
-    viewer.until("veto.video.screen?.pan > 0.5")
-    _, y, z = viewer.read("veto.video.screen.foot")
-    assert y > viewer.read("veto.robots.rosie.y") + 0.6
-    assert z > viewer.read("veto.eye[2]") - 0.05
-    page.click("#video .centre")
-    viewer.until("Math.abs(veto.video.pan) < 0.01")
-
-    def drive_to(goal):
-        renew = viewer.hold_key("w")
-        wait_until(lambda: renew() or lab.true_pose("rosie").x > goal, f"x = {goal}")
-        page.keyboard.up("w")
-
-    start = lab.true_pose("rosie").x
-    drive_to(start + 0.2)
-    page.click("#video .lights")
-    viewer.until(f"veto.video.lights === false && veto.video.live && {BRIGHTNESS} < 10")
-    viewer.sees("#video figcaption", "Lights off")
-    drive_to(max(start + 1.0, lab.true_pose("rosie").x + 0.3))
-    assert viewer.read(BRIGHTNESS) < 10
-    assert np.median(decoded(page.screenshot())[200:, 200:440]) > 80
-    page.click("#video .lights")
-    viewer.until(f"{BRIGHTNESS} > 150")
-
-    # A picture that stops coming says so, and how old it is.
-    viewer.read("void (sockets.findLast(each => each.url.endsWith('/video')).send = () => {})")
-    viewer.sees("#video[data-picture=old] figcaption", "s old")
-    page.keyboard.press("c")
-    page.keyboard.press("c")
-    viewer.until("veto.video.live")
-    viewer.read("""void (Object.defineProperty(document, 'visibilityState', {value: 'hidden'}),
-        document.dispatchEvent(new Event('visibilitychange')))""")
-    wait_until(lambda: subscribers(lab, "rosie") == [0, 0], "the camera to rest")
-
-
-def test_each_eye_has_its_own_picture_and_the_camera_follows_the_head(open_viewer, wait_until):
-    viewer = open_viewer(device="headset", size=(640, 320))
-    page = viewer.page
-    viewer.take("piper")
-    page.keyboard.press("c")
-    page.click("#video .enlarge")
-    page.click("#video .follow")
-    page.click("#vr")
-    viewer.until("veto.video.screen?.stereo")
-
-    def eyes():
-        halves = np.hsplit(decoded(page.screenshot()), 2)
-        return [[colour for colour in (MAGENTA, GREEN) if shows(half, colour)] for half in halves]
-
-    wait_until(lambda: eyes() == [[MAGENTA], [GREEN]], "a picture for each eye")
-    assert viewer.read("veto.video.screen.foot[2] > veto.eye[2] - 0.05")
-
-    before = viewer.read("veto.video.pan")
-    (sy, cy), (sp, cp) = ((math.sin(angle / 2), math.cos(angle / 2)) for angle in (0.6, -0.3))
-    viewer.in_vr(f"headset.quaternion.set({cy * sp}, {sy * cp}, {-sy * sp}, {cy * cp})")
-    viewer.until(f"veto.video.screen.pan > {before + 0.3}")
-    viewer.until("Math.abs(veto.video.screen.tilt + 0.3) < 0.04")

@@ -23,7 +23,14 @@ _URL = re.compile(r"([a-z][a-z0-9+]*://)(?:.*@)?([^?]*).*", re.IGNORECASE)
 
 
 class Camera:
-    def __init__(self, source: str, stereo: bool = False, inverted: bool = False) -> None:
+    def __init__(
+        self,
+        source: str,
+        stereo: bool = False,
+        inverted: bool = False,
+        opening_s: float = SILENCE_S,
+    ) -> None:
+        """`opening_s` is how long a URL may take to give its first picture."""
         url, is_index = _URL.fullmatch(source), re.fullmatch(r"[0-9]{1,3}", source)
         if "\0" in source or not (url or is_index or source.startswith("/")):
             raise VetoError(f"camera must be {OPTIONS['camera']}, not '{source}'.")
@@ -35,6 +42,7 @@ class Camera:
         """Without a URL's password or query, since every operator sees it."""
         self._source = int(source) if is_index else source
         self._is_url = bool(url)
+        self._opening_s = opening_s
         self._stereo = stereo
         self._inverted = inverted
         self._changed = threading.Condition()
@@ -119,11 +127,11 @@ class Camera:
             capture.release()
 
     def _open(self) -> Any:
-        cv2, patience_ms = self._cv2, round(1000 * SILENCE_S)
+        cv2 = self._cv2
         if not self._is_url:
             return cv2.VideoCapture(self._source)
-        timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, patience_ms]
-        timeouts += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, patience_ms]
+        timeouts = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, round(1000 * self._opening_s)]
+        timeouts += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, round(1000 * SILENCE_S)]
         return cv2.VideoCapture(self._source, cv2.CAP_FFMPEG, timeouts)
 
     def _image(self, pixels: NDArray[np.uint8]) -> Image:

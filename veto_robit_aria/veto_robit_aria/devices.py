@@ -8,7 +8,7 @@ from veto_robit.driver import Reading
 from veto_robit.model import FIXED, CameraMount, RobotModel
 from veto_robit_aria.arcos.commands import AUX_PORTS
 from veto_robit_aria.aux_link import AuxLink
-from veto_robit_aria.camera import Camera
+from veto_robit_aria.camera import SILENCE_S, Camera
 from veto_robit_aria.laser.lms1xx import Lms1xx
 from veto_robit_aria.laser.lms2xx import Lms2xx
 from veto_robit_aria.laser.settings import KINDS, LMS2XX, laser_settings
@@ -18,6 +18,9 @@ from veto_robit_aria.pan_tilt.settings import UNITS, pan_tilt_settings
 from veto_robit_aria.pan_tilt.unit import PanTiltUnit
 from veto_robit_aria.param_file import Keys
 from veto_robit_aria.peripheral import Peripheral
+
+SIMULATED_OPENING_S = 120.0
+"""The simulator builds its scenery when it is first asked for a picture."""
 
 
 class Devices:
@@ -55,7 +58,8 @@ class Devices:
             self._pan_tilt = Peripheral("pan-tilt unit", link, unit)
         if "camera" in options:
             stereo, inverted = flag(options, "camera_stereo"), flag(options, "camera_inverted")
-            self._camera = Camera(options["camera"], stereo, inverted)
+            opening_s = SIMULATED_OPENING_S if self._are_simulated else SILENCE_S
+            self._camera = Camera(options["camera"], stereo, inverted, opening_s)
             self.camera_mount = self._within_reach(model.likely_camera.with_eyes(stereo))
         else:
             refuse_without(options, "camera")
