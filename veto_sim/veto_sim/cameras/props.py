@@ -22,7 +22,8 @@ def crates(unmapped: Sequence[Floats]) -> Mesh:
     fixtures = []
     for corners in unmapped:
         length, width = corners[1] - corners[0], corners[2] - corners[1]
-        pose = Pose(*corners.mean(axis=0).tolist(), math.atan2(length[1], length[0]))
+        x, y = corners.mean(axis=0).tolist()
+        pose = Pose(x, y, math.atan2(length[1], length[0]))
         fixtures.append(Fixture("crate", pose, math.hypot(*length), math.hypot(*width)))
     return furnish(tuple(fixtures)).solids
 

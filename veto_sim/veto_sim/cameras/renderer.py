@@ -30,7 +30,7 @@ class Shot(NamedTuple):
     def depth(self) -> raster.Singles:
         """Metres along the optical axis; +Inf where there is nothing."""
         with np.errstate(divide="ignore"):
-            return 1 / self.nearness
+            return np.reciprocal(self.nearness)
 
 
 class Renderer:
