@@ -5,9 +5,9 @@ edits a second. The baseline is the same scene, left alone.
 """
 
 import asyncio
-import itertools
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 
@@ -21,7 +21,7 @@ from veto_teleop_vr.client import Client, LabError, connect
 from veto_teleop_vr.scene_client import SceneClient, adding, setting
 
 OBJECTS, ZONES, GOALS = 1850, 50, 100
-CHANGES_AN_EDIT = 40
+CHANGES_AN_EDIT, EDITS_AT_ONCE = 25, 20
 SECONDS = 15
 DRAG_PERIOD_S, PING_PERIOD_S = 0.1, 0.02
 SQUARE = [(0.0, 0.0), (0.3, 0.0), (0.3, 0.3), (0.0, 0.3)]
@@ -66,8 +66,7 @@ async def _measure(url: str, seconds: float) -> list[Figure]:
 
 
 def _furnishings() -> list[protocol.Change]:
-    kinds: list[protocol.NodeKind] = ["object"] * OBJECTS
-    kinds += [*itertools.repeat("keep_out", ZONES), *itertools.repeat("goal", GOALS)]
+    counts = Counter[protocol.NodeKind]({"object": OBJECTS, "keep_out": ZONES, "goal": GOALS})
     return [
         adding(
             kind,
@@ -78,15 +77,16 @@ def _furnishings() -> list[protocol.Change]:
             asset="box" if kind == "object" else "",
             points=SQUARE if kind == "keep_out" else (),
         )
-        for number, kind in enumerate(kinds)
+        for number, kind in enumerate(counts.elements())
     ]
 
 
 async def _furnish(scene: SceneClient) -> None:
     present = await scene.nodes()
     changes = [change for change in _furnishings() if change.node.id not in present]
-    starts = range(0, len(changes), CHANGES_AN_EDIT)
-    await asyncio.gather(*(scene.edit(*changes[at : at + CHANGES_AN_EDIT]) for at in starts))
+    edits = [changes[at : at + CHANGES_AN_EDIT] for at in range(0, len(changes), CHANGES_AN_EDIT)]
+    for at in range(0, len(edits), EDITS_AT_ONCE):
+        await asyncio.gather(*(scene.edit(*edit) for edit in edits[at : at + EDITS_AT_ONCE]))
 
 
 async def _zone_delays(editor: Client, scene: SceneClient) -> list[float]:

@@ -23,12 +23,13 @@ def locate_scene(
 ) -> tuple[Path, list[str]]:
     """The scene's file, and warnings. A scene is only right in the frame that it was drawn in,
     so `other_map`, which replaces the lab's own, has a scene of its own."""
+    warnings = []
     if other_map or lab_file.resolve() == DEMO_LAB.resolve():
-        path, warnings = _kept_for(other_map or DEMO_MAP), []
+        path = _kept_for(other_map or DEMO_MAP)
     elif "scene" in world:
         return _checked(_named(world["scene"]), [])
     else:
-        path, warnings = lab_file.absolute().with_name(lab_file.stem + SUFFIX), []
+        path = lab_file.absolute().with_name(lab_file.stem + SUFFIX)
     if live and not live.extend and not all(robot.simulated for robot in robots):
         run = time.strftime("%Y-%m-%d-%H%M%S")
         path = path.with_name(f"{path.name.removesuffix(SUFFIX)}.{run}{SUFFIX}")

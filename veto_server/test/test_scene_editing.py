@@ -64,7 +64,7 @@ def test_poses_and_scales_are_relative_to_parents(editor):
         (add("room"), "id 'room' already"),
         (add("a b"), "letters, digits"),
         (add("a", "wall"), "unknown kind"),
-        (add("a", parent="nowhere"), "parent of 'A' is not"),
+        (add("a", parent="nowhere"), "id 'nowhere', is not"),
         (add("a", name="x" * 65), "at most 64"),
         (add("a", name="two\nlines"), "line breaks"),
         (add("a", name="\u202etxt"), "control"),

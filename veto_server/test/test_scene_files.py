@@ -109,6 +109,8 @@ def test_files_as_editors_save_them_read_the_same(path, saved):
         ('"x": 2', '"x": ' + "[" * 100_000, 8, "nest more than"),
         ('"yaw": 1.5', '"yaw": 1,5', 9, "not valid JSON"),
         ('"parent": "hall"', '"parent": "hal"', 9, "parent of 'p'"),
+        ('"x": 2}', '"x": 2} // east', 8, "comments"),
+        ("]]}\n", "]]},\n", 11, "comma"),
         ('"id": "z"', '"id": "p"', 10, "already used on line 9"),
         ("[1, 1]]", "[0, 1], [1, 1]]", 10, "crosses itself"),
         ("[1, 1]]", "[1]]", 10, "points must be corners"),

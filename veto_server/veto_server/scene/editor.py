@@ -172,7 +172,8 @@ class Editor:
         self.contents = contents
 
     def _history(self, operator: Operator) -> History:
-        history = self.histories[operator.id] = self.histories.pop(operator.id, None) or History()
+        history = self.histories.pop(operator.id, History())
+        self.histories[operator.id] = history
         if len(self.histories) > MAX_HISTORIES:
             del self.histories[next(iter(self.histories))]
         return history

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -79,13 +80,9 @@ def inspect_glb(glb: bytes) -> Model:
 def _check_outline(document: gltf.Document) -> None:
     if not document.asset.version.startswith("2."):
         raise GlbError("The .glb is not of glTF 2; export it as that.")
-    lists = (document.accessors, document.buffer_views, document.buffers, document.images)
-    lists_of_parts = (document.materials, document.textures, document.meshes, document.scenes)
     primitives = [primitive for mesh in document.meshes for primitive in mesh.primitives]
-    if (
-        len(document.nodes) > MAX_NODES
-        or max(map(len, (*lists, *lists_of_parts, primitives))) > MAX_ENTRIES
-    ):
+    lists = [part for part in msgspec.structs.astuple(document) if isinstance(part, list)]
+    if len(document.nodes) > MAX_NODES or max(len(primitives), *map(len, lists)) > MAX_ENTRIES:
         raise GlbError("The model has too many parts; join its meshes.")
     parts = (*primitives, *document.nodes, *document.textures, *document.buffer_views)
     used = [*document.extensions_used, *(name for part in parts for name in part.extensions)]

@@ -9,13 +9,14 @@ MAX_JPEG_SEGMENTS = 1000
 
 def picture_size(data: memoryview) -> tuple[int, ...] | None:
     """Width and height of a PNG, a JPEG or a WebP."""
+    head = bytes(data[:32])
     with contextlib.suppress(struct.error):
-        if data[:8] == b"\x89PNG\r\n\x1a\n" and data[12:16] == b"IHDR":
+        if head[:8] == b"\x89PNG\r\n\x1a\n" and head[12:16] == b"IHDR":
             return struct.unpack_from(">II", data, 16)
-        if data[:2] == b"\xff\xd8":
+        if head[:2] == b"\xff\xd8":
             return _jpeg_size(data)
-        if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
-            return _webp_size(data)
+        if head[:4] == b"RIFF" and head[8:12] == b"WEBP":
+            return _webp_size(head)
     return None
 
 
@@ -32,14 +33,14 @@ def _jpeg_size(data: memoryview) -> tuple[int, int] | None:
     return None
 
 
-def _webp_size(data: memoryview) -> tuple[int, int] | None:
-    if data[12:16] == b"VP8 ":
-        width, height = struct.unpack_from("<HH", data, 26)
+def _webp_size(head: bytes) -> tuple[int, int] | None:
+    if head[12:16] == b"VP8 ":
+        width, height = struct.unpack_from("<HH", head, 26)
         return width & 0x3FFF, height & 0x3FFF
-    if data[12:16] == b"VP8L":
-        (bits,) = struct.unpack_from("<I", data, 21)
+    if head[12:16] == b"VP8L":
+        (bits,) = struct.unpack_from("<I", head, 21)
         return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
-    if data[12:16] == b"VP8X":
-        wide, high = struct.unpack_from("<3s3s", data, 24)
+    if head[12:16] == b"VP8X":
+        wide, high = struct.unpack_from("<3s3s", head, 24)
         return int.from_bytes(wide, "little") + 1, int.from_bytes(high, "little") + 1
     return None

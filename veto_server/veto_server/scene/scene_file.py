@@ -153,12 +153,21 @@ def _parse(text: str, path: Path) -> _Record:
             parse_int=float,
         )
     except json.JSONDecodeError as error:
-        is_cut = not text[error.pos :].strip() or error.msg.startswith("Unterminated")
-        cause = "it ends too soon" if is_cut else error.msg.lower().removesuffix(" at")
-        raise InputError(path, f"this is not valid JSON: {cause}.", error.lineno) from None
+        raise InputError(path, f"this is not valid JSON: {_fault(error)}.", error.lineno) from None
     if not isinstance(top, _Record):
         raise InputError(path, 'a scene is like {"version": 1, "nodes": []}.', 1)
     return top
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not rest or error.msg.startswith("Unterminated"):
+        return "it ends too soon"
+    if rest.startswith(("//", "/*", "#")):
+        return "it cannot hold comments"
+    if rest.startswith(("]", "}")) and before.endswith(","):
+        return f"the comma before this {rest[0]} must go"
+    return error.msg.lower().removesuffix(" at")
 
 
 def _object_lines(text: str, path: Path) -> list[int]:

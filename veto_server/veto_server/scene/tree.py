@@ -9,7 +9,15 @@ import shapely
 
 from veto_common.geometry import wrap_angle
 from veto_common.places import Place, Zone
-from veto_server.scene.nodes import FURTHEST_M, GOAL, ZONE_KINDS, Node, SceneError, check_node
+from veto_server.scene.nodes import (
+    FURTHEST_M,
+    GOAL,
+    MAX_NAME,
+    ZONE_KINDS,
+    Node,
+    SceneError,
+    check_node,
+)
 
 MAX_NODES = 2500
 MAX_DEPTH = 16
@@ -96,7 +104,8 @@ class Tree:
         check_node(node, assets)
         if node.id in passed:
             return SceneError(f"{node.label} cannot be inside itself.", node.id)
-        return SceneError(f"The parent of {node.label} is not in the scene.", node.id)
+        parent = f"The parent of {node.label}, with the id {node.parent[:MAX_NAME]!r},"
+        return SceneError(f"{parent} is not in the scene.", node.id)
 
     def _goals(self) -> tuple[Place, ...]:
         goals: dict[str, Place] = {}
