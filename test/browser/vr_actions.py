@@ -5,19 +5,40 @@ import math
 
 import numpy as np
 
-# Software rendering takes most of a test's time. The page still counts the calls that it makes.
-SKIPPABLE_DRAWING = """void (window.drawn = true, ["Arrays", "Elements"]
-  .flatMap(kind => [`draw${kind}`, `draw${kind}Instanced`]).forEach(name => {
-    const gl = WebGL2RenderingContext.prototype, draw = gl[name];
+# Software rendering takes most of a test's time, so undrawn frames skip it and the compositor too.
+# The page still makes and counts its draw calls.
+SKIPPABLE_DRAWING = """void (() => {
+  window.drawn = false;
+  const gl = WebGL2RenderingContext.prototype;
+  const draws = ["Arrays", "Elements"].flatMap(kind => [`draw${kind}`, `draw${kind}Instanced`]);
+  for (const name of [...draws, "clear"]) {
+    const draw = gl[name];
     gl[name] = function (...rest) { if (drawn) draw.apply(this, rest) };
-  }))"""
+  }
+  const request = requestAnimationFrame, cancel = cancelAnimationFrame;
+  window.requestAnimationFrame = step => drawn || !window.headset?.activeSession
+    ? request(step) : -setTimeout(() => step(performance.now()), 20);
+  window.cancelAnimationFrame = handle => handle < 0 ? clearTimeout(-handle) : cancel(handle);
+})()"""
+
+
+def act(viewer, script):
+    """Change an input and let two frames see it: `viewer.in_vr` in a single round trip."""
+    viewer.read(
+        f"""new Promise(done => {{
+          void ({script});
+          const session = headset.activeSession;
+          session.addEventListener("end", () => done());
+          session.requestAnimationFrame(() => session.requestAnimationFrame(() => done()));
+        }})"""
+    )
 
 
 def set_drawn(viewer, drawn):
-    """Whether frames reach the pixels. Returns whether they did."""
+    """Whether frames reach the pixels."""
     if viewer.read("window.drawn") is None:
         viewer.read(SKIPPABLE_DRAWING)
-    return viewer.read(f"[drawn, drawn = {json.dumps(drawn)}][0]")
+    viewer.read(f"void (drawn = {json.dumps(drawn)})")
 
 
 def enter_vr(viewer, hands=False, drawn=False):
@@ -63,7 +84,7 @@ def in_room(viewer, x, y, z=0.0):
 def aim(viewer, target, hand=None):
     script = limb(hand or main_hand(viewer))
     turn = looking(position_of(viewer, script), target)
-    viewer.in_vr(f"{script}.quaternion.set(...{turn})")
+    act(viewer, f"{script}.quaternion.set(...{turn})")
 
 
 def point_at(viewer, x, y, z=0.0, hand=None):
@@ -74,7 +95,7 @@ def point_at(viewer, x, y, z=0.0, hand=None):
 def press(viewer, down, hand=None):
     """The trigger of a controller, or the pinch of a hand."""
     script, value = limb(hand or main_hand(viewer)), int(down)
-    viewer.in_vr(
+    act(viewer, 
         f"headset.primaryInputMode == 'hand' ? {script}.updatePinchValue({value})"
         f" : {script}.updateButtonValue('trigger', {value})"
     )

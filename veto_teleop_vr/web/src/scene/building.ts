@@ -7,6 +7,8 @@ import { LiveLevel } from "./live/level";
 import type { Quality } from "./quality";
 import type { Viewpoint } from "./viewpoint";
 
+/** The table-top model is seen from the side, where walls of full height would hide its floors. */
+const MODEL_HEIGHT = 0.4;
 const ELBOW_ROOM_M = 0.15;
 const OVER_WALLS_M = 4;
 const HEADROOM_M = 1.7;
@@ -77,5 +79,15 @@ export class Building extends Group {
   update(viewpoint: Viewpoint): void {
     this.fixed.showCeiling(!viewpoint.fromAbove);
     this.live.update(viewpoint);
+    if (viewpoint.isModel) this.lowerForThisFrame();
+  }
+
+  /** Only the picture is lowered: barriers and the minimap read the meshes between frames. */
+  private lowerForThisFrame(): void {
+    this.scale.z = MODEL_HEIGHT;
+    queueMicrotask(() => {
+      this.scale.z = 1;
+      this.updateMatrixWorld(true);
+    });
   }
 }

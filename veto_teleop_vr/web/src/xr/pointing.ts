@@ -172,6 +172,8 @@ export class Pointing {
   private poke(source: Source): boolean {
     const { boards, sources } = this.context;
     if (!(source instanceof Arm && source.isHand)) return false;
+    // The menu opens at the off hand, which would brush against it on its way down.
+    if (source === sources.off && !source.joints.isPointing) return false;
     const touch = boards.under(source, source.joints.at(INDEX_TIP));
     if (touch?.target) touch.board.light(touch.target);
     if (this.pokes[source.side].presses(touch) && touch) {

@@ -4,9 +4,9 @@ import { type Rig, roomDirection, roomYawOf } from "./rig";
 
 /** The model's first size, across and away from the person. */
 const FIRST_SIZE_M = { width: 1.3, depth: 0.9 };
-const BELOW_EYES_M = 0.62;
+const BELOW_EYES_M = 0.7;
 const LOWEST_M = 0.3;
-const AHEAD_M = 0.78;
+const AHEAD_M = 0.7;
 const LARGEST_MODEL = 5;
 const DEFAULT_BOUNDS = [-5, -5, 5, 5];
 

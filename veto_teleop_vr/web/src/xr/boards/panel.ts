@@ -4,7 +4,7 @@ import { confidenceOf } from "../../control/fix";
 import { describeStanding, percent, STANDING_COLOURS, standingOf } from "../../control/standing";
 import type { Services } from "../../feature";
 import { LAYER } from "../../scene/layers";
-import { font, INK, MUTED_INK, type Pen, PLATE, plate, shortened } from "../../scene/painting";
+import { font, INK, MUTED_INK, type Pen, plate, shortened } from "../../scene/painting";
 import type { Rig } from "../rig";
 import { Board, type Target } from "./board";
 import { writePhrase } from "./card";
@@ -20,6 +20,7 @@ const MARGIN = 28;
 const TEXT_WIDTH = WIDTH - 2 * MARGIN;
 const CHOICE = { width: 240, height: 72, gap: 12 };
 const DISTANCE_M = 1.3;
+const PLATE = "#1a2536";
 const STYLES = {
   danger: { paper: "#d92d35", ink: "#ffffff", sign: "⚠ ", size: 38 },
   warning: { paper: "#ffb547", ink: "#1d1403", sign: "⚠ ", size: 38 },

@@ -22,10 +22,10 @@ const OTHERS: { base: Triple; knuckle: Triple; spread: number; bones: Triple; ra
   { base: [14, -6, -35], knuckle: [18, -6, -89], spread: 0.2, bones: [39, 26, 22], radius: 9.6 },
   { base: [22, -9, -34], knuckle: [35, -13, -78], spread: 0.45, bones: [31, 20, 20], radius: 8.6 },
 ];
-const TAPER = [1, 0.9, 0.8, 0.72];
+const TAPER = [1.04, 0.95, 0.86, 0.78];
 const PALM_RADII = { base: 14, knuckle: 11.5 };
 const CUFF = { radius: 16, apart: 10, from: -22, to: 22 };
-const CELL_MM = 3.6;
+const CELL_MM = 4.2;
 /** How far flesh fills the creases between bones, and how far a bend spreads along the skin. */
 const FILLET_MM = { palm: 11, finger: 5 };
 const BLEND_MM = 1.8;

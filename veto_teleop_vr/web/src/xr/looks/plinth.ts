@@ -65,7 +65,6 @@ export class Plinth extends Mesh {
     for (const robot of lab.robots.values()) this.drawBeacon(robot, lab, robot === selected);
   }
 
-  /** Above the walls, which would hide a ring on the floor. */
   private drawBeacon(robot: TrackedRobot, lab: Lab, selected: boolean): void {
     const { rig, marks } = this;
     const { pose, info } = robot;
@@ -74,8 +73,8 @@ export class Plinth extends Mesh {
     const radius = Math.max(BEACON_M, info.width / rig.size) * (selected ? 1.25 : 1);
     const reach = radius * rig.size * 1.7;
     const { x, y, yaw } = pose;
-    rig.toRoom(at.set(x, y, 0.1));
-    rig.toRoom(nose.set(x + Math.cos(yaw) * reach, y + Math.sin(yaw) * reach, 0.1));
+    rig.toRoom(at.set(x, y, 0.3));
+    rig.toRoom(nose.set(x + Math.cos(yaw) * reach, y + Math.sin(yaw) * reach, 0.3));
     marks.ring(at, radius, selected ? 0.0022 : 0.0014, colour);
     marks.rod(at.lerp(nose, 1 / 1.7), nose, 0.0022, colour);
   }
