@@ -63,6 +63,8 @@ def _colcon_build(layout: Layout, packages: list[Path], stale: list[str]) -> Non
     command += ["--merge-install", "--symlink-install"]
     command += ["--event-handlers", "desktop_notification-", "console_cohesion+"]
     command += ["--cmake-args", "-DBUILD_TESTING=OFF", f"-DPython3_EXECUTABLE={layout.python}"]
+    if layout.sourced_ros is None:
+        command += ["-DVETO_UNITY_BUILD=ON", "--no-warn-unused-cli"]
     what = f"{len(stale)} packages" if len(stale) > 2 else " and ".join(stale)
     log = layout.home / "colcon.log"
     env = layout.base_environment()

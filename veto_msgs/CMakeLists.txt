@@ -10,5 +10,22 @@ file(GLOB interfaces CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   msg/*.msg srv/*.srv action/*.action)
 rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces} DEPENDENCIES builtin_interfaces geometry_msgs)
 
+# Each generated file spends its time on the same headers, so compiling them as one is far quicker.
+# It is an option because it relies on the names in rosidl's generated code.
+option(VETO_UNITY_BUILD "Compile the generated sources of each library as one" OFF)
+if(VETO_UNITY_BUILD)
+  foreach(library generator_c generator_py typesupport_c typesupport_cpp typesupport_fastrtps_c
+      typesupport_fastrtps_cpp typesupport_introspection_c)
+    set_target_properties(${PROJECT_NAME}__rosidl_${library} PROPERTIES
+      UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endforeach()
+  # These define the same names in every file.
+  get_target_property(descriptions ${PROJECT_NAME}__rosidl_generator_c SOURCES)
+  list(FILTER descriptions INCLUDE REGEX "__description\\.c$")
+  set_source_files_properties(${descriptions} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_precompile_headers(${PROJECT_NAME}__rosidl_typesupport_introspection_cpp PRIVATE
+    <algorithm> <array> <memory> <string> <vector>)
+endif()
+
 ament_export_dependencies(rosidl_default_runtime)
 ament_package()
