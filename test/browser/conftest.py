@@ -41,6 +41,21 @@ window.WebSocket = class extends WebSocket {
   }
 };
 """
+# Software rendering takes most of a test's time, so undrawn frames skip it and the compositor too.
+# The page still makes and counts its draw calls.
+SKIPPABLE_DRAWING = """void (() => {
+  window.drawn = false;
+  const gl = WebGL2RenderingContext.prototype;
+  const draws = ["Arrays", "Elements"].flatMap(kind => [`draw${kind}`, `draw${kind}Instanced`]);
+  for (const name of [...draws, "clear"]) {
+    const draw = gl[name];
+    gl[name] = function (...rest) { if (drawn) draw.apply(this, rest) };
+  }
+  const request = requestAnimationFrame, cancel = cancelAnimationFrame;
+  window.requestAnimationFrame = step => drawn || !window.headset?.activeSession
+    ? request(step) : -setTimeout(() => step(performance.now()), 20);
+  window.cancelAnimationFrame = handle => handle < 0 ? clearTimeout(-handle) : cancel(handle);
+})()"""
 
 
 class Viewer:
@@ -156,7 +171,7 @@ def open_viewer(browser, lab, wait_until):
             is_mobile=device == "phone",
             ignore_https_errors=True,
         )
-        context.add_init_script(SOCKETS)
+        context.add_init_script(SOCKETS + SKIPPABLE_DRAWING)
         if device == "headset":
             context.add_init_script(IWER.read_text() + HEADSET)
         if device == "gamepad":

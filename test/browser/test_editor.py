@@ -310,9 +310,11 @@ def test_own_models_warnings_and_the_cost_of_many_objects(lab, script, open_view
         viewer.let_pass("veto.frames", 1)
         return viewer.read("[veto.drawCalls, veto.triangles]")
 
+    vr.set_drawn(viewer, True)
     viewer.let_pass("veto.frames", 2)
     picture = cv2.imdecode(np.frombuffer(desk.page.screenshot(), np.uint8), cv2.IMREAD_COLOR)
     assert cv2.inRange(picture, (150, 0, 150), (255, 60, 255)).any(), "Piper's mesh is magenta"
+    vr.set_drawn(viewer, False)
 
     desk.page.evaluate(DROP, ["notes.glb", base64.b64encode(b"hello").decode()])
     viewer.sees("#notes", "not a .glb")

@@ -3,6 +3,7 @@
 import math
 
 import pytest
+import vr_actions as vr
 
 from veto_common.geometry import wrap_angle
 
@@ -164,8 +165,7 @@ def test_a_headset_points_at_a_goal(open_viewer, lab, pursue, wait_until):
     routes = lab.ros.messages(topics.ROUTES)
     viewer = open_viewer(device="headset", size=(320, 160))
     viewer.take("rosie")
-    viewer.page.press("#vr", "Enter")
-    viewer.until("veto.view == 'vr' && veto.xrFrames > 3")
+    vr.enter_vr(viewer)
     half_pitch = -0.2
     viewer.in_vr(
         f"headset.controllers.right.quaternion.set({math.sin(half_pitch)}, 0, 0, "

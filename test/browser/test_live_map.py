@@ -14,6 +14,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import vr_actions as vr
 
 from veto_bringup.lab import DEMO_LAB
 from veto_common.geometry import Pose, wrap_angle
@@ -245,12 +246,12 @@ def test_a_lost_robot_is_unmistakable_and_its_driver_sets_its_pose(open_viewer, 
     viewer.sees("#saving", "Saved as <b>map.yaml</b>.")
 
 
-def test_a_headset_sets_a_lost_robots_pose(open_viewer, lab, wait_until):
+def test_a_headset_sets_a_lost_robots_pose_and_visits_the_live_model(open_viewer, lab, wait_until):
     lab.grid, lab.confidence = offices(known_m=20), 0.1
     viewer = open_viewer(device="headset", size=(320, 160))
     viewer.take("rosie")
-    viewer.page.press("#vr", "Enter")
-    viewer.until("veto.view == 'vr' && veto.xrFrames > 3 && veto.robots.rosie.fix == 'lost'")
+    vr.enter_vr(viewer)
+    viewer.until("veto.robots.rosie.fix == 'lost'")
 
     def point(pitch):
         turn = f"{math.sin(pitch / 2)}, 0, 0, {math.cos(pitch / 2)}"
@@ -269,6 +270,20 @@ def test_a_headset_sets_a_lost_robots_pose(open_viewer, lab, wait_until):
     assert pose[:2] == pytest.approx((spot["x"], spot["y"]), abs=0.1)
     x, y, _ = viewer.read("veto.eye")
     assert abs(wrap_angle(pose.yaw - math.atan2(y - pose.y, x - pose.x))) < 0.6
+
+    vr.choose(viewer, "Drive", "Save map")
+    viewer.until("veto.panel.notes.includes('Map saved')")
+    vr.choose(viewer, "View", "Table-top model")
+    assert viewer.read("veto.vr.scale") > 12
+    grid = offices(known_m=4)
+    grid.cells[:40, :60] = -1
+    lab.grid = grid
+    viewer.until("veto.rooms.length <= 2 && veto.tiles.shown <= 4")
+    viewer.until("veto.vr.scale < 10.01")
+    for place, lands in [((1.0, 0.8), False), ((2.0, 4.0), True)]:
+        vr.point_at(viewer, *place, hand="left")
+        vr.click(viewer, "left")
+        assert (viewer.read("veto.vr.scale") == 1) == lands
 
 
 def test_a_script_sets_the_pose_of_only_its_own_robot_and_saves_the_map(lab, wait_until):

@@ -1,9 +1,25 @@
 """Several browsers in one lab."""
 
+import asyncio
+import math
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
+import pytest
+import vr_actions as vr
+
+from veto_teleop_vr import together
+from veto_teleop_vr.client import connect
 
 MARKUP = "<img src=x onerror=alert(1)>"
+
+
+def join_by_code(open_viewer, name, code):
+    viewer = open_viewer(name, key=code)
+    viewer.row("rosie").wait_for()
+    viewer.until("veto.levelLoaded && veto.robots.rosie.live")
+    return viewer
 
 
 def test_two_people_ask_hand_over_seize_invite_and_remove(open_viewer, lab):
@@ -18,9 +34,7 @@ def test_two_people_ask_hand_over_seize_invite_and_remove(open_viewer, lab):
     assert scanned == f"{address}/#{code.replace(' ', '')}"
     ada.page.click("#people .card button")
 
-    bo = open_viewer(MARKUP, key=scanned.partition("#")[2])
-    bo.row("rosie").wait_for()
-    bo.until("window.veto?.levelLoaded && veto.role == 'operator' && veto.robots.rosie?.live")
+    bo = join_by_code(open_viewer, MARKUP, scanned.partition("#")[2])
     ada.sees("#people li", MARKUP)
     assert ada.page.inner_text("#people-open .count") == "2"
     ada.take("rosie")
@@ -59,3 +73,51 @@ def test_two_people_ask_hand_over_seize_invite_and_remove(open_viewer, lab):
     ada.page.click("#people .confirm:visible :text('Remove')")
     bo.sees("#curtain", "Ada has removed you")
     ada.until("veto.people.length == 1 && veto.avatars.length == 0")
+
+
+def test_an_observer_sees_the_hands_and_pointer_of_someone_in_vr_who_hands_over(open_viewer, lab):
+    ada = open_viewer("Ada", "headset")
+    ada.take("rosie")
+    vr.enter_vr(ada, hands=True)
+    vr.choose(ada, "People", "Invite", close=False)
+    vr.choose(ada, "People", "An observer", close=False)
+    code = ada.until("veto.menu.items.find(item => item.label.startsWith('Code '))")["label"]
+    vr.close_menu(ada)
+    oz = join_by_code(open_viewer, "Oz", "".join(filter(str.isdigit, code)))
+    assert oz.row(oz.read("veto.selected")).locator(".battery").is_visible()
+    assert oz.page.locator("#robots .actions button:visible").count() == 0
+
+    oz.page.keyboard.press("3")
+    oz.until("veto.avatars[0]?.opacity == 1 && veto.avatars[0].hands.length == 2")
+    (seen,) = oz.read("veto.avatars")
+    assert (seen["name"], seen["inVr"]) == ("Ada", True)
+    assert math.dist(seen["head"][:2], ada.read("veto.eye")[:2]) < 0.3
+    assert not any(hand["holdsController"] for hand in seen["hands"])
+    ada.until("veto.avatars[0]?.standsIn && veto.avatars[0].size == 1")
+    forefinger = "veto.avatars[0]?.hands[1]?.curls[1]"
+    straight = oz.read(forefinger)
+    ada.in_vr("headset.hands.right.poseId = 'pinch'")
+    oz.until(f"{forefinger} > {straight + 0.1}")
+    ada.in_vr("headset.hands.right.poseId = 'default'")
+
+    vr.choose(ada, "Drive", "Go to")
+    x, y = ada.read("[veto.robots.rosie.x, veto.robots.rosie.y]")
+    vr.point_at(ada, x, y)
+    oz.until(
+        f"(end => end && Math.hypot(end[0] - {x}, end[1] - {y}) < 1)(veto.avatars[0]?.pointer)"
+    )
+
+    async def ask():
+        async with connect(lab.url, "Bo") as bo:
+            await together.ask_for(bo, "rosie")
+
+    with ThreadPoolExecutor() as pool:
+        asking = pool.submit(asyncio.run, ask())
+        vr.answer(ada, "Hand over")
+        asking.result()
+
+    vr.choose(ada, "View", "Table-top model")
+    oz.page.keyboard.press("2")
+    oz.until("veto.avatars[0]?.standsIn && veto.avatars[0].size == 1")
+    assert oz.read("veto.avatars[0].head[2]") == pytest.approx(2.2)
+    ada.until("veto.avatars[0]?.opacity == 1 && !veto.avatars[0].standsIn")

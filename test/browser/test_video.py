@@ -2,6 +2,7 @@
 
 import array
 import asyncio
+import base64
 import contextlib
 import math
 import subprocess
@@ -53,6 +54,16 @@ async def eventually(condition):
 
 def decoded(data):
     return cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+
+
+def one_live_frame(viewer):
+    """Drawing every frame in software can take so long that each picture is stale by then."""
+    viewer.until("veto.video.live")
+    address = viewer.read("""new Promise(done => {
+        drawn = true;
+        requestAnimationFrame(() => (drawn = false, done(picture.toDataURL())));
+    })""")
+    return decoded(base64.b64decode(address.partition(",")[2]))
 
 
 def shows(image, colour):
@@ -156,7 +167,6 @@ def test_the_lights_go_out_and_the_drive_is_finished_in_the_level(open_viewer, l
     viewer = open_viewer(size=(640, 400))
     page = viewer.page
     viewer.take("rosie")
-    vr.set_drawn(viewer, False)
     assert not viewer.read("veto.video.watching")
     page.keyboard.press("c")
     viewer.until(f"veto.video.live && {BRIGHTNESS} > 150")
@@ -211,12 +221,10 @@ def test_each_eye_has_its_own_picture_and_the_camera_follows_the_head(open_viewe
     viewer.until("veto.video.screen?.stereo")
 
     def eyes():
-        halves = np.hsplit(decoded(viewer.page.screenshot()), 2)
+        halves = np.hsplit(one_live_frame(viewer), 2)
         return [[colour for colour in (MAGENTA, GREEN) if shows(half, colour)] for half in halves]
 
-    vr.set_drawn(viewer, True)
     wait_until(lambda: eyes() == [[MAGENTA], [GREEN]], "a picture for each eye")
-    vr.set_drawn(viewer, False)
     assert viewer.read("veto.video.screen.foot[2] > veto.eye[2] - 0.05")
 
     before = viewer.read("veto.video.pan")

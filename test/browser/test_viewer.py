@@ -6,6 +6,7 @@ import signal
 
 import msgspec
 import pytest
+import vr_actions as vr
 
 from veto_teleop_vr import protocol
 
@@ -293,8 +294,7 @@ def test_a_headset_drives_with_grip_and_stick(open_viewer, piper):
         viewer.in_vr(f"{right}.updateButtonValue('squeeze', {int(held)})")
 
     viewer.pick("rosie")
-    viewer.page.press("#vr", "Enter")
-    viewer.until("veto.view == 'vr' && veto.xrFrames > 3")
+    vr.enter_vr(viewer)
     viewer.click_in_vr("left", "x-button")
     assert viewer.read("veto.selected") == "piper"
     viewer.click_in_vr("right", "a-button")
@@ -325,6 +325,31 @@ def test_a_headset_drives_with_grip_and_stick(open_viewer, piper):
     viewer.read("headset.activeSession.end()")
     viewer.until("veto.view == 'follow'")
     viewer.let_pass("veto.frames", 2)
+
+
+def test_typing_chords_and_the_editor_neither_drive_nor_aim(open_viewer):
+    viewer = open_viewer()
+    keyboard = viewer.page.keyboard
+    viewer.take("piper")
+
+    def drives_on(key):
+        keyboard.down(key)
+        driving = viewer.read("veto.driving")
+        keyboard.up(key)
+        return driving
+
+    for field in ("input", "textarea", "select"):
+        viewer.read(f"document.body.appendChild(document.createElement('{field}')).focus()")
+        assert not drives_on("a")
+        viewer.read("document.activeElement.remove()")
+    keyboard.down("Control")
+    assert not drives_on("a")
+    keyboard.up("Control")
+    keyboard.press("g")
+    keyboard.press("e")
+    assert not viewer.read("veto.aiming")
+    keyboard.press("p")
+    assert not viewer.read("veto.aiming")
 
 
 def test_a_silent_robot_looks_stale_and_loses_its_rays(open_viewer, lab):

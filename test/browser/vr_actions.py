@@ -5,22 +5,6 @@ import math
 
 import numpy as np
 
-# Software rendering takes most of a test's time, so undrawn frames skip it and the compositor too.
-# The page still makes and counts its draw calls.
-SKIPPABLE_DRAWING = """void (() => {
-  window.drawn = false;
-  const gl = WebGL2RenderingContext.prototype;
-  const draws = ["Arrays", "Elements"].flatMap(kind => [`draw${kind}`, `draw${kind}Instanced`]);
-  for (const name of [...draws, "clear"]) {
-    const draw = gl[name];
-    gl[name] = function (...rest) { if (drawn) draw.apply(this, rest) };
-  }
-  const request = requestAnimationFrame, cancel = cancelAnimationFrame;
-  window.requestAnimationFrame = step => drawn || !window.headset?.activeSession
-    ? request(step) : -setTimeout(() => step(performance.now()), 20);
-  window.cancelAnimationFrame = handle => handle < 0 ? clearTimeout(-handle) : cancel(handle);
-})()"""
-
 
 def act(viewer, script):
     """Change an input and let two frames see it: `viewer.in_vr` in a single round trip."""
@@ -36,8 +20,6 @@ def act(viewer, script):
 
 def set_drawn(viewer, drawn):
     """Whether frames reach the pixels."""
-    if viewer.read("window.drawn") is None:
-        viewer.read(SKIPPABLE_DRAWING)
     viewer.read(f"void (drawn = {json.dumps(drawn)})")
 
 
@@ -95,9 +77,10 @@ def point_at(viewer, x, y, z=0.0, hand=None):
 def press(viewer, down, hand=None):
     """The trigger of a controller, or the pinch of a hand."""
     script, value = limb(hand or main_hand(viewer)), int(down)
-    act(viewer, 
+    act(
+        viewer,
         f"headset.primaryInputMode == 'hand' ? {script}.updatePinchValue({value})"
-        f" : {script}.updateButtonValue('trigger', {value})"
+        f" : {script}.updateButtonValue('trigger', {value})",
     )
 
 

@@ -22,6 +22,7 @@ BENCHMARKS = (
     "safety",
     "scene",
     "slam",
+    "video",
 )
 
 

@@ -10,7 +10,7 @@ const SKULL: Shape = { core: [0, 0.012, 0.006], radii: [0.094, 0.104, 0.098], ta
 const GOGGLES: Shape = { core: [0.058, 0.012, 0.014], radii: [0.034, 0.034, 0.03] };
 const STRAP: Shape = { core: [0, 0.014, 0.008], radii: [0.099, 0.006, 0.101] };
 const LIGHT_BAR: Shape = { core: [0.045, 0, 0], radii: [0.005, 0.005, 0.004], glows: true };
-const FACE: Shape = { core: [0.016, 0, 0], radii: [0.062, 0.058, 0.052] };
+const FACE: Shape = { core: [0.016, 0, 0], radii: [0.062, 0.062, 0.054] };
 const EYE: Shape = { core: [0, 0.008, 0], radii: [0.009, 0.009, 0.006], glows: true };
 const CHEST: Shape = { core: [0.06, 0.1, 0], radii: [0.088, 0.105, 0.082], taper: 0.42 };
 const COLLAR: Shape = { core: [0, 0.004, 0], radii: [0.056, 0.014, 0.052] };
@@ -54,13 +54,13 @@ export function sculptHead(
   clay.workAt(position, orientation, size);
   clay.put(SKULL, [0, -0.005, 0.075], SHELL, true);
   if (inVr) clay.put(GOGGLES, [0, 0.004, -0.012], GLASS, true);
-  else clay.put(FACE, [0, -0.006, 0.016], GLASS, true);
+  else clay.put(FACE, [0, -0.004, 0.012], GLASS, true);
   if (!clay.isClose) return;
   if (inVr) {
     clay.put(STRAP, [0, 0.012, 0.075], colour, true);
     clay.put(LIGHT_BAR, [0, 0.004, -0.055], colour);
   } else {
-    for (const x of [-0.028, 0.028]) clay.put(EYE, [x, -0.002, -0.033], colour);
+    for (const x of [-0.028, 0.028]) clay.put(EYE, [x, 0, -0.04], colour);
   }
 }
 
@@ -98,7 +98,7 @@ export function sculptHand(
     clay.workAt(from.add(position), turn, size);
   }
   if (!clay.isClose) {
-    clay.put(MITTEN, [0, 0, -0.07], colour);
+    clay.put(MITTEN, [0, 0, -0.07], SHELL);
     return;
   }
   clay.put(CUFF, [0, 0, 0.008], colour);

@@ -49,7 +49,7 @@ const SIZE_FROM_ABOVE = 0.06;
 const UNSEEN_WITHIN_M = 0.45;
 const SOLID_BEYOND_M = 0.8;
 const DETAIL_RANGE_M = 9;
-const MOST_IN_DETAIL = 6;
+const MOST_IN_DETAIL = 4;
 const SIGHT_PAST_ROBOT_M = 1;
 const IN_THE_WAY_OPACITY = 0.07;
 const DISC: Shape = { core: [0, 0, 0], radii: [1, 1, 0.01], glows: true };
@@ -96,8 +96,10 @@ export class Avatars extends Group {
     for (const avatar of drawn) {
       avatar.colour.set(colourOf(avatar.person));
       clay.isClose = avatar.distance < DETAIL_RANGE_M * avatar.size && detailed < MOST_IN_DETAIL;
-      if (avatar.opacity > 0) this.drawBody(avatar, onlooker.viewpoint);
-      if (avatar.opacity > 0 && clay.isClose) detailed++;
+      if (avatar.opacity > 0 && !isBehind(avatar, onlooker.viewpoint)) {
+        this.drawBody(avatar, onlooker.viewpoint);
+        if (clay.isClose) detailed++;
+      }
       this.drawPointer(avatar, onlooker.viewpoint);
     }
     clay.end();
@@ -141,7 +143,7 @@ export class Avatars extends Group {
     clay.rod(at, end, radius, colour, true);
     clay.workAt(end, UNTURNED, radius * 5);
     clay.put(BALL, [0, 0, 0], colour);
-    if (Math.abs(end.z) > 0.1) return;
+    if (Math.abs(end.z) > 0.1 || !clay.isClose) return;
     clay.opacity *= 0.4;
     clay.workAt(at.set(end.x, end.y, MARK_HEIGHT_M * 2), UNTURNED, Math.max(0.12, radius * 12));
     clay.put(DISC, [0, 0, 0], colour);
@@ -153,7 +155,7 @@ export class Avatars extends Group {
     at.set(0, 0, 0.075 * size)
       .applyQuaternion(orientation)
       .add(position);
-    at.add(gaze.set(0, 0.2 * size, 0).applyQuaternion(viewpoint.orientation));
+    at.add(gaze.set(0, 0.16 * size, 0).applyQuaternion(viewpoint.orientation));
     const tag = { name: person.name, colour: colourOf(person), isAbove: standsIn };
     this.names.put(tag, at, viewpoint, Math.sqrt(opacity));
   }
@@ -180,6 +182,12 @@ function place(avatar: Avatar, { viewpoint, scale, bounds }: Onlooker, seconds: 
   const enlarged = viewpoint.fromAbove ? Math.max(1, avatar.distance * SIZE_FROM_ABOVE) : 1;
   avatar.size = sharesTable ? posture.scale : enlarged;
   if (!avatar.standsIn && !isLofty) position.z = Math.max(position.z, 0.6 * avatar.size);
+}
+
+/** By more than an arm's length. */
+function isBehind({ position, size }: Avatar, viewpoint: Viewpoint): boolean {
+  gaze.set(0, 0, -1).applyQuaternion(viewpoint.orientation);
+  return at.subVectors(position, viewpoint.position).dot(gaze) < -0.7 * size;
 }
 
 /** How solid an avatar may be without getting in the way. */

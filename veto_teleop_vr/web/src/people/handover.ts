@@ -95,7 +95,7 @@ export class Handover {
     const { lab, operator } = this.services;
     // Picking it unbidden would turn a press that was meant for another robot on this one.
     const isElsewhere = lab.leased?.name === news.robot && !operator.inControl;
-    const show = { label: `Go to ${news.robot}`, act: () => operator.select(news.robot) };
+    const show = { label: `Switch to ${news.robot}`, act: () => operator.select(news.robot) };
     return { ...news.note, choices: isElsewhere ? [show] : [] };
   }
 

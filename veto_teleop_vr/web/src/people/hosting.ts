@@ -31,7 +31,7 @@ export class Hosting {
     return `For ${invitation?.role === "admin" ? "one admin" : `${invitation?.role}s`} · ${time} left`;
   }
 
-  /** A lab has TLS exactly when others can reach it, unless it has a certificate of its own. */
+  /** A lab that others can reach always has TLS. */
   get isOutOfReach(): boolean {
     return !!this.invitation?.address.startsWith("http:");
   }

@@ -27,7 +27,8 @@ export class PeoplePage implements MenuPage {
     const person = this.company.others.find((other) => other.operatorId === opened?.operatorId);
     if (person) return [...this.details(person), back];
     const invite = { label: "Invite…", act: () => this.open("invitation") };
-    return [...this.control(), ...this.list(), ...(this.hosting.isAdmin ? [invite] : [])];
+    // Control comes last, so that its coming and going moves nothing else under a finger.
+    return [...(this.hosting.isAdmin ? [invite] : []), ...this.list(), ...this.control()];
   }
 
   private open(what: typeof this.opened): void {

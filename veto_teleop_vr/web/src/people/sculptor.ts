@@ -17,7 +17,7 @@ export class Sculptor extends Group {
   opacity = 1;
   /** Whether shapes that are large enough to show their facets get more of them. */
   isClose = true;
-  private readonly fine = new Solids(9, 32);
+  private readonly fine = new Solids(7, 32);
   private readonly coarse = new Solids(3, 1024);
   private readonly faint = new Solids(5, 512, true);
   private readonly batches = [this.fine, this.coarse, this.faint];

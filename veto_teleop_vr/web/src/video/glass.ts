@@ -19,17 +19,19 @@ void main() {
 // Both textures hold sRGB, and it goes to the display as it is.
 const FRAGMENT = `
 uniform sampler2D picture, strip;
-uniform float height, brightness;
+uniform float height, brightness, shift;
 uniform bool stale;
 varying vec2 spot;
-const float STRIP = ${STRIP_SHARE.toFixed(5)}, RIM = 0.006, CORNER = 0.025;
+const float STRIP = ${STRIP_SHARE.toFixed(5)}, RIM = 0.009, CORNER = 0.025;
 void main() {
   // From behind, it is still the right way round.
   vec2 at = vec2(gl_FrontFacing ? spot.x : 1.0 - spot.x, spot.y * height);
   vec2 middle = vec2(0.5, height / 2.0);
   float outside = length(max(abs(at - middle) - middle + CORNER, 0.0)) - CORNER;
   vec3 words = texture2D(strip, vec2(at.x, at.y / STRIP)).rgb;
-  vec3 view = texture2D(picture, vec2(at.x, (height - at.y) / (height - STRIP))).rgb * brightness;
+  vec2 within = vec2(at.x, (height - at.y) / (height - STRIP)) - 0.5;
+  within = within * (1.0 - 2.0 * abs(shift)) + vec2(0.5 + shift, 0.5);
+  vec3 view = texture2D(picture, within).rgb * brightness;
   if (outside > 0.0) discard;
   if (stale) view = vec3(dot(view, vec3(0.11, 0.2, 0.04)) + 0.1 * step(0.5, fract((at.x - at.y) * 12.0)));
   vec3 rim = stale ? vec3(1.0, 0.71, 0.28) : vec3(0.32, 0.78, 1.0);
@@ -78,6 +80,7 @@ export class Glass extends Mesh<PlaneGeometry, ShaderMaterial> {
       brightness: { value: 0 },
       stale: { value: true },
       pull: { value: 1 },
+      shift: { value: 0 },
     };
     const shaders = { vertexShader: VERTEX, fragmentShader: FRAGMENT };
     super(

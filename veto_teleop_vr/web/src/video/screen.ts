@@ -18,13 +18,15 @@ import { Glass, STRIP_SHARE, Strip } from "./glass";
 import type { Angles } from "./turret";
 
 const REACH_M = 1.7;
-const WIDTH_M = { usual: 1.0, fromAfar: 1.4 };
+const WIDTH_M = { usual: 0.85, fromAfar: 1.4 };
 const RIDING_WITHIN_M = 1;
 /** Its lower edge keeps above the eyes, and so clear of the floor, as far as the ceiling allows. */
 const EDGE_M = { lowest: 0.9, highest: 2.0, aboveEyes: 0.03 };
 /** It shows before walls and door frames, but behind hands and menus. */
 const SEEMING_DISTANCE_M = 0.8;
 const MODEL = { widthPerScale: 0.3, edge: 3 };
+/** Of the width. It puts far things behind the screen, yet never makes the eyes diverge. */
+const EYE_SHIFT = 0.018;
 const TURN_S = 0.12;
 const RISE_S = 0.8;
 const LEFT_EYE_LAYER = 1;
@@ -147,13 +149,16 @@ export class Screen extends Group {
 
   private fill({ feed, caption }: Showing, inVr: boolean, pull: number): void {
     const { left, right } = this;
-    const { still, stale } = feed;
+    const { still } = feed;
+    const stale = !caption.live;
     const height = clamp(still ? still.left.height / still.left.width : 0.75, 0.3, 1.5);
     right.visible = inVr && !!still?.right;
     left.layers.set(right.visible ? LEFT_EYE_LAYER : 0);
     left.show(still?.left, stale, height + STRIP_SHARE);
     right.show(right.visible ? still?.right : undefined, stale, height + STRIP_SHARE);
     left.uniforms.pull.value = right.uniforms.pull.value = pull;
+    left.uniforms.shift.value = right.visible ? EYE_SHIFT : 0;
+    right.uniforms.shift.value = -EYE_SHIFT;
     this.strip.write(caption);
   }
 }

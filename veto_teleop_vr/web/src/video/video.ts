@@ -20,7 +20,6 @@ export class Video implements Feature {
   private lights: boolean | undefined;
   private cameras = new Map<string, Camera>();
   private readonly facings = new Map<string, Angles>();
-  private caption: Caption = { subject: "", state: "", live: false };
   private readonly feed: Feed;
   private readonly turret: Turret;
   private readonly screen = new Screen();
@@ -55,7 +54,7 @@ export class Video implements Feature {
   get look(): string {
     if (!this.screen.visible) return String(this.open);
     const { pan, tilt } = this.facing;
-    return [this.caption.live, this.lights, pan, tilt].join();
+    return [this.feed.stale, this.lights, pan, tilt].join();
   }
 
   onEvent(event: ServerEvent): void {
@@ -83,10 +82,6 @@ export class Video implements Feature {
     if (this.following && pose && isAtEyeLevel) turret.followHead(cockpit.body.head, pose);
     void turret.flush();
 
-    const subject = operator.selected?.name ?? "";
-    this.caption = camera
-      ? captionOf(subject, this.facing, feed, this.lights === false)
-      : { subject, state: "No camera", live: false };
     this.panel.update({
       offered: this.cameras.size > 0,
       open: this.open,
@@ -100,11 +95,11 @@ export class Video implements Feature {
 
   update({ fromAbove }: Viewpoint, seconds: number): void {
     const { operator, cockpit, scenery } = this.services;
-    const { camera, facing, feed, caption, screen } = this;
+    const { camera, facing, feed, screen } = this;
     const pose = operator.selected?.pose;
     if (!this.open || !camera || !pose || (fromAbove && !cockpit.body.inVr)) screen.hide();
     else {
-      const showing = { camera, pose, facing, feed, caption };
+      const showing = { camera, pose, facing, feed, caption: this.caption };
       screen.show(showing, cockpit.body, scenery.level.barriers, seconds);
     }
   }
@@ -121,6 +116,12 @@ export class Video implements Feature {
 
   private get camera(): Camera | undefined {
     return this.cameras.get(this.services.operator.selected?.name ?? "");
+  }
+
+  private get caption(): Caption {
+    const subject = this.services.operator.selected?.name ?? "";
+    if (!this.camera) return { subject, state: "No camera", live: false };
+    return captionOf(subject, this.facing, this.feed, this.lights === false);
   }
 
   private get facing(): Angles {
