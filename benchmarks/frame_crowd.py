@@ -43,7 +43,8 @@ async def crowd(url: str, grid: Grid, seed: int) -> AsyncIterator[None]:
 def _spots(grid: Grid, centre: Floats, seed: int) -> Floats:
     free = grid.to_world(np.argwhere(grid.free)[:, ::-1])
     nearest = np.argsort(np.hypot(*(free - centre).T))[: int(NEAREST_M2 / grid.resolution**2)]
-    return free[np.random.default_rng(seed).choice(nearest, OBJECTS + 2 * ZONES)]
+    spots: Floats = free[np.random.default_rng(seed).choice(nearest, OBJECTS + 2 * ZONES)]
+    return spots
 
 
 async def _furnish(scene: SceneClient, spots: Floats) -> None:

@@ -46,9 +46,9 @@ class RobotDesk:
         hub.handle(protocol.Subscribe, lambda _session, _message: self._announce(), "observer")
         hub.handle(protocol.Stop, uplink.stop, "observer")
         hub.handle(protocol.Drive, uplink.drive, "operator")
-        for kind in get_args(protocol.RobotRequest):
-            hub.handle(kind, uplink.request, "operator")
-        for kind in (protocol.Withdraw, protocol.HandOver, protocol.Decline):
+        for kind in get_args(
+            protocol.RobotRequest | protocol.Withdraw | protocol.HandOver | protocol.Decline
+        ):
             hub.handle(kind, uplink.request, "operator")
         hub.handle(protocol.AskFor, self._ask, "operator")
         hub.handle(protocol.Seize, uplink.request, "admin")
