@@ -98,7 +98,7 @@ def test_the_ros_contract(lab, topics, wait_until):
     def reporting():
         return {s.name for m in list(lab.ros.messages(topics.DIAGNOSTICS)) for s in m.status}
 
-    wait_until(lambda: len(reporting()) == len(lab.children()) == 8, "every node's diagnostics")
+    wait_until(lambda: len(reporting()) == len(lab.children()) == 9, "every node's diagnostics")
 
 
 def test_the_socket_and_the_level_need_the_key_and_the_pages_own_origin(lab):

@@ -4,6 +4,7 @@ import signal
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
@@ -11,7 +12,6 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.clock import Clock
 from rclpy.clock_type import ClockType
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.signals import SignalHandlerOptions
@@ -22,6 +22,7 @@ from rclpy.utilities import try_shutdown
 from veto_common.errors import BAD_INPUT_EXIT, VetoError
 from veto_common.health import Health
 from veto_common.ros import topics
+from veto_common.ros.spinner import Spinner
 
 Setting = TypeVar("Setting", str, int, float, bool)
 
@@ -59,6 +60,8 @@ class _NeverRun(MutuallyExclusiveCallbackGroup):
 class VetoNode(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name)
+        self.plain = WeakSet[Subscription | Timer]()
+        self.inboxes = WeakSet[Subscription]()
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
         self.log: Any = Node.get_logger(self)
         self._inbox_group = _NeverRun()  # type: ignore[no-untyped-call]
@@ -105,19 +108,30 @@ class VetoNode(Node):
         handler = handle_burst if in_bursts else callback
         qos = topic.reader_qos or topic.qos
         subscription = self.create_subscription(topic.type, topic.name, handler, qos)
+        self.plain.add(subscription)
         return subscription
 
     def inbox(self, topic: topics.Topic) -> Inbox:
         qos = topic.reader_qos or topic.qos
-        return Inbox(
-            self.create_subscription(
-                topic.type, topic.name, lambda _: None, qos, callback_group=self._inbox_group
-            )
+        subscription = self.create_subscription(
+            topic.type, topic.name, lambda _: None, qos, callback_group=self._inbox_group
         )
+        self.inboxes.add(subscription)
+        return Inbox(subscription)
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Timer:
         """A timer on the monotonic clock: it keeps running when simulated time pauses."""
-        return self.create_timer(period_s, callback, clock=self._steady_clock)
+        timer = self.create_timer(period_s, callback, clock=self._steady_clock)
+        self.plain.add(timer)
+        return timer
+
+    def destroy_subscription(self, subscription: Subscription) -> bool:
+        self.plain.discard(subscription)
+        return bool(super().destroy_subscription(subscription))
+
+    def destroy_timer(self, timer: Timer) -> bool:
+        self.plain.discard(timer)
+        return bool(super().destroy_timer(timer))
 
     def stamp(self) -> Any:
         """Now on the node's clock, which follows use_sim_time."""
@@ -147,10 +161,9 @@ def run_node(create: Callable[[], VetoNode]) -> int:
     node: VetoNode | None = None
     try:
         node = create()
-        executor = SingleThreadedExecutor()
-        executor.add_node(node)
+        spinner = Spinner(node, node.plain, node.inboxes)
         while not signals:
-            executor.spin_once(timeout_sec=0.2)
+            spinner.step()
     except VetoError as error:
         print(f"veto: {error}", file=sys.stderr)
         return BAD_INPUT_EXIT
