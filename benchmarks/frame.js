@@ -17,6 +17,10 @@ for (const [name, vertices, instances] of [
     if (given[0] === gl.TRIANGLES) counted.triangles += (given[vertices] / 3) * (given[instances] ?? 1);
   };
 }
+gl.clear = () => {};
+// Nor is the compositor, which would take a core from the robots.
+window.requestAnimationFrame = (step) => setTimeout(() => step(performance.now()), 60);
+window.cancelAnimationFrame = (handle) => clearTimeout(handle);
 const { getExtension } = gl;
 gl.getExtension = function (name) {
   return name === "WEBGL_multi_draw" ? null : getExtension.call(this, name);
@@ -24,7 +28,7 @@ gl.getExtension = function (name) {
 
 async function frames(count) {
   const end = veto.frames + count;
-  while (veto.frames < end) await new Promise((resolve) => setTimeout(resolve, 0));
+  while (veto.frames < end) await new Promise((resolve) => setTimeout(resolve, 10));
 }
 
 /** The most calls and triangles in a frame, for both eyes, while the head looks all around. */

@@ -45,7 +45,7 @@ def run(options: Options) -> list[Figure]:
     maps = options.chosen_maps or real or options.maps
     _, largest = max(zip(run_all(_triangles, maps, "Levels"), maps, strict=True))
     print(f"veto: the largest level is that of {largest}.", file=sys.stderr)
-    with running_lab(largest, ROBOTS) as url:
+    with running_lab(largest, ROBOTS, is_patient=True) as url:
         return asyncio.run(_measure(url, largest, options.seed))
 
 

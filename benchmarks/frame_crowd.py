@@ -27,7 +27,7 @@ async def crowd(url: str, grid: Grid, seed: int) -> AsyncIterator[None]:
         spots = _spots(grid, np.array([first.x, first.y]), seed)
         await _furnish(SceneClient(lab), spots)
     people = [
-        asyncio.create_task(_person(url, number, first, spots[number])) for number in range(PEOPLE)
+        asyncio.create_task(_person(url, number, first, spots[number::PEOPLE])) for number in range(PEOPLE)
     ]
     try:
         yield
@@ -59,7 +59,7 @@ async def _furnish(scene: SceneClient, spots: Floats) -> None:
         await scene.edit(*changes[start : start + CHANGES_AN_EDIT])
 
 
-async def _person(url: str, number: int, near: protocol.State, goal: Floats) -> None:
+async def _person(url: str, number: int, near: protocol.State, goals: Floats) -> None:
     angle = 2 * np.pi * number / PEOPLE
     x, y = round(1000 * (near.x + 4 * np.cos(angle))), round(1000 * (near.y + 4 * np.sin(angle)))
     upright = (7071, 0, 0, 7071)
@@ -71,16 +71,15 @@ async def _person(url: str, number: int, near: protocol.State, goal: Floats) -> 
     posture = protocol.Posture(True, 1, protocol.Stance(x, y, 1600, *upright), left, right, beam)
     async with connect(url, f"Scripted {number}") as lab, asyncio.TaskGroup() as tasks:
         if number < SENDERS:
-            tasks.create_task(_send_about(lab, f"r{number + 1}", goal))
+            tasks.create_task(_send_about(lab, f"r{number + 1}", goals))
         while True:
             await lab.send(protocol.Appear(posture))
             await asyncio.sleep(0.5)
 
 
-async def _send_about(lab: Client, robot: str, goal: Floats) -> None:
-    home = await lab.next_state(robot)
-    for x, y in itertools.cycle([goal.tolist(), (home.x, home.y)]):
+async def _send_about(lab: Client, robot: str, goals: Floats) -> None:
+    for x, y in itertools.cycle(goals.tolist()):
         with contextlib.suppress(LabError):
             await lab.take(robot)
             await lab.go_to(robot, x, y)
-        await asyncio.sleep(1.0)
+        await asyncio.sleep(0.3)

@@ -14,6 +14,7 @@ from veto_common.errors import VetoError
 
 DOMAIN = "101"
 MODELS = ("patrolbot", "peoplebot", "p3dx", "p3at")
+TIMEOUTS = ("command_timeout", "max_command_age", "full_speed_delay", "sensor_timeout")
 READY = "VETO ready: "
 
 
@@ -23,8 +24,9 @@ def use_own_domain() -> None:
 
 
 @contextlib.contextmanager
-def running_lab(building: Path, robots: int) -> Iterator[str]:
-    """Gives the admin's URL. The robots are r0, r1 and so on."""
+def running_lab(building: Path, robots: int, is_patient: bool = False) -> Iterator[str]:
+    """Gives the admin's URL. The robots are r0, r1 and so on. A patient lab's robots drive on
+    when the machine is overloaded."""
     use_own_domain()
     lab = {
         "version": 1,
@@ -34,6 +36,7 @@ def running_lab(building: Path, robots: int) -> Iterator[str]:
             for number in range(robots)
         },
         "viewer": {"port": 0},
+        "safety": dict.fromkeys(TIMEOUTS, 5) if is_patient else {},
     }
     with tempfile.TemporaryDirectory() as folder:
         (lab_file := Path(folder, "lab.yaml")).write_text(json.dumps(lab))

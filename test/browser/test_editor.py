@@ -243,7 +243,7 @@ def test_zones_and_goals_are_drawn_with_a_finger(script, open_viewer):
     assert len(corners("Keep-out zone")) == 4
 
     desk.push("Hazard")
-    tap((3, 3), (6, 3), (4, 6))
+    tap((3, 3), (6, 3), (5.2, 5.5))
     desk.push("Finish")
     viewer.sees("#hazard", "Hazard zone")
 
@@ -287,6 +287,8 @@ def test_two_people_edit_together_and_an_observer_watches(lab, script, open_view
     bo.page.close()
     add(script, adding("goal", "Here", x=5, y=4.4), adding("goal", "There", x=7, y=4.4))
     ada.viewer.until("veto.editor.nodes.length == 3")
+    ada.keys.press("Escape")
+    ada.viewer.let_pass("veto.frames", 1)
     ada.click(5, 4.4)
     ada.viewer.until("document.querySelector('#editor [aria-label=Name]').value == 'Here'")
     ada.type("Name", "There")

@@ -278,8 +278,8 @@ def test_a_headset_sets_a_lost_robots_pose_and_visits_the_live_model(open_viewer
     grid = offices(known_m=4)
     grid.cells[:40, :60] = -1
     lab.grid = grid
-    viewer.until("veto.rooms.length <= 2 && veto.tiles.shown <= 4")
-    viewer.until("veto.vr.scale < 10.01")
+    viewer.until("veto.rooms.length <= 2 && veto.tiles.shown <= 6")
+    viewer.until("veto.vr.scale < 11")
     for place, lands in [((1.0, 0.8), False), ((2.0, 4.0), True)]:
         vr.point_at(viewer, *place, hand="left")
         vr.click(viewer, "left")

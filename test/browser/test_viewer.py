@@ -168,7 +168,7 @@ def test_a_second_browser_watches_but_cannot_drive(open_viewer, rosie):
     assert watcher.row("rosie").locator(".status").inner_text() == f"Driven by {name}"
 
     watcher.row("rosie").locator(".control").click()
-    watcher.until("document.querySelector('#alert:not([hidden])')?.textContent.includes('Ada')")
+    watcher.sees("#notes", f"Waiting for {name}")
     assert watcher.page.locator("img, b:text-is('Ada')").count() == 0
     watcher.page.keyboard.down("w")
     rosie.stays_put(watcher)
@@ -373,3 +373,9 @@ def test_a_bad_key_is_explained(open_viewer, key, title):
     viewer.page.wait_for_selector(f"#curtain h1:has-text('{title}')")
     assert "key after the #" in viewer.page.inner_text("#curtain p")
     assert viewer.page.locator("#robots li").count() == 0
+
+
+def test_the_page_comes_compressed(open_viewer):
+    script = "performance.getEntriesByName(new URL('/main.js', location).href)[0].toJSON()"
+    loaded = open_viewer().read(script)
+    assert loaded["transferSize"] < 0.4 * loaded["decodedBodySize"]

@@ -256,6 +256,7 @@ def test_the_table_top_model_is_handled_and_sends_robots(wearer, rosie, lab):
         vr.press(wearer, False, hand)
     assert wearer.read("veto.vr.scale") == pytest.approx(scale * 0.4 / math.hypot(0.5, 0.2))
     assert wearer.read("veto.vr.yaw") == pytest.approx(yaw - math.atan2(0.2, 0.5))
+    move(wearer, "right", 0.25, 1.45, -0.2)
 
     for name in ("piper", "rosie"):
         pose = lab.true_pose(name)

@@ -85,6 +85,7 @@ def press(viewer, down, hand=None):
 
 
 def click(viewer, hand=None):
+    hand = hand or main_hand(viewer)
     press(viewer, True, hand)
     press(viewer, False, hand)
 

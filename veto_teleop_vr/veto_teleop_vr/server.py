@@ -115,7 +115,8 @@ class ViewerServer:
         raise ProtocolError("An admin has removed you from this lab.")
 
     async def _page(self, request: web.Request) -> web.StreamResponse:
-        return web.FileResponse(self._web_root / PAGE_FILES[request.path])
+        # aiohttp passes over a .gz that is a link, as colcon's --symlink-install makes it.
+        return web.FileResponse((self._web_root / PAGE_FILES[request.path]).resolve())
 
     async def _socket(self, request: web.Request) -> web.StreamResponse:
         link = await sockets.open_socket(request)

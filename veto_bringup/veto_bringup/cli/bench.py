@@ -49,7 +49,11 @@ def run(args: argparse.Namespace) -> Result:
 
 
 def _line(figure: Any) -> str:
-    baseline = "" if figure.baseline is None else f", baseline {figure.baseline:.4g}"
+    baseline = "" if figure.baseline is None else f", baseline {_number(figure.baseline)}"
     verdict = "met" if figure.met else "NOT MET"
     target = "" if figure.target is None else f" (target {figure.target}: {verdict})"
-    return f"{figure.figure}: {figure.value:.4g}{baseline}{target}"
+    return f"{figure.figure}: {_number(figure.value)}{baseline}{target}"
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"

@@ -21,7 +21,7 @@ export class Instruments {
   ) {
     const { canvas } = minimap;
     Object.assign(canvas, { id: "minimap", title: "Click to zoom", role: "img" });
-    const isRoomy = innerWidth > 900 && innerHeight > 480;
+    const isRoomy = innerWidth > 900 && innerHeight > 660;
     setShown(canvas, (recall("minimap") || String(isRoomy)) === "true");
     onClick(canvas, () => minimap.nextZoom());
     this.logButton = Object.assign(

@@ -22,7 +22,7 @@ const path = Array.from({ length: MOST_STEPS + 1 }, () => new Vector3());
 
 /** Shows where the person would land, and takes them there when it is let go. */
 export function teleporting(context: Context, source: Source): Gesture {
-  let landing: Vector3 | undefined;
+  let landing = aimTeleport(context, source);
   return {
     hold() {
       landing = aimTeleport(context, source);
