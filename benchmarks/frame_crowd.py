@@ -27,7 +27,8 @@ async def crowd(url: str, grid: Grid, seed: int) -> AsyncIterator[None]:
         spots = _spots(grid, np.array([first.x, first.y]), seed)
         await _furnish(SceneClient(lab), spots)
     people = [
-        asyncio.create_task(_person(url, number, first, spots[number::PEOPLE])) for number in range(PEOPLE)
+        asyncio.create_task(_person(url, number, first, spots[number::PEOPLE]))
+        for number in range(PEOPLE)
     ]
     try:
         yield

@@ -15,6 +15,7 @@ from veto_common.errors import VetoError
 DOMAIN = "101"
 MODELS = ("patrolbot", "peoplebot", "p3dx", "p3at")
 TIMEOUTS = ("command_timeout", "max_command_age", "full_speed_delay", "sensor_timeout")
+DEMO = ("demo", "--no-open", "--port", "0")
 READY = "VETO ready: "
 
 
@@ -27,7 +28,6 @@ def use_own_domain() -> None:
 def running_lab(building: Path, robots: int, is_patient: bool = False) -> Iterator[str]:
     """Gives the admin's URL. The robots are r0, r1 and so on. A patient lab's robots drive on
     when the machine is overloaded."""
-    use_own_domain()
     lab = {
         "version": 1,
         "world": {"map": str(building.absolute())},
@@ -40,13 +40,21 @@ def running_lab(building: Path, robots: int, is_patient: bool = False) -> Iterat
     }
     with tempfile.TemporaryDirectory() as folder:
         (lab_file := Path(folder, "lab.yaml")).write_text(json.dumps(lab))
-        command = [sys.executable, "-P", "-m", "veto_bringup", "up", str(lab_file)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                ready = next((line for line in process.stdout or () if line.startswith(READY)), "")
-                if not ready:
-                    raise VetoError("the benchmark's lab did not start.")
-                yield ready.removeprefix(READY).strip()
-            finally:
-                process.send_signal(signal.SIGINT)
-                process.communicate()
+        with running("up", str(lab_file)) as (_, url):
+            yield url
+
+
+@contextlib.contextmanager
+def running(*arguments: str) -> Iterator[tuple[int, str]]:
+    """Gives the process id of that `veto` command, and the URL that it prints."""
+    use_own_domain()
+    command = [sys.executable, "-P", "-m", "veto_bringup", *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            ready = next((line for line in process.stdout or () if line.startswith(READY)), "")
+            if not ready:
+                raise VetoError("the benchmark's lab did not start.")
+            yield process.pid, ready.removeprefix(READY).strip()
+        finally:
+            process.send_signal(signal.SIGINT)
+            process.communicate()

@@ -3,20 +3,16 @@
 import asyncio
 import contextlib
 import os
-import signal
 import statistics
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 from benchmarks.harness import Figure, Options
-from veto_common.errors import VetoError
+from benchmarks.running_lab import DEMO, running
 from veto_teleop_vr import protocol
 from veto_teleop_vr.client import Client, connect
 from veto_teleop_vr.video.client import pictures
 
-DEMO = (sys.executable, "-P", "-m", "veto_bringup", "demo", "--no-open", "--port", "0")
 SECONDS = 10
 SWEEP_RAD, SWEEP_S = 1.5, 1.0
 TRIALS = (("mono", "rosie", 1), ("mono, 10 watchers", "rosie", 10), ("stereo", "piper", 1))
@@ -25,14 +21,8 @@ PARTS = ("studio", "robit", "viewer")
 
 def run(options: Options) -> list[Figure]:
     """`--runs` gives the seconds of each trial."""
-    with subprocess.Popen(DEMO, stdout=subprocess.PIPE, text=True) as lab:
-        try:
-            assert lab.stdout
-            if not (ready := lab.stdout.readline()):
-                raise VetoError("the demo did not start.")
-            return asyncio.run(_measure(lab.pid, ready.split()[-1], options.runs or SECONDS))
-        finally:
-            lab.send_signal(signal.SIGINT)
+    with running(*DEMO) as (lab, url):
+        return asyncio.run(_measure(lab, url, options.runs or SECONDS))
 
 
 async def _measure(lab: int, url: str, seconds: float) -> list[Figure]:

@@ -1,7 +1,9 @@
 """Builds the packages with colcon, and again when they change."""
 
+import contextlib
 import os
 import shutil
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -23,7 +25,8 @@ def ensure_built(layout: Layout, stamps: Stamps) -> None:
             if stamps.get(name) is None:
                 shutil.rmtree(layout.build / name, ignore_errors=True)
             stamps.clear(name)
-        _colcon_build(layout, packages, stale)
+        with _head_start(layout, packages) if "veto_msgs" in stale else contextlib.nullcontext():
+            _colcon_build(layout, packages, stale)
         for name in stale:
             stamps.set(name, wanted[name])
     _ensure_kernels_compiled(layout, stamps, packages)
@@ -71,6 +74,22 @@ def _colcon_build(layout: Layout, packages: list[Path], stale: list[str]) -> Non
     # Otherwise colcon warns, wrongly, that the wheels' prefix is none.
     env["COLCON_LOG_LEVEL"] = "error"
     run(f"building {what}", command, env, log, layout.root)
+
+
+@contextlib.contextmanager
+def _head_start(layout: Layout, packages: list[Path]) -> Iterator[None]:
+    """The messages' build leaves a core idle, and the kernels need no messages. Should this fail,
+    the proper step says why."""
+    env = layout.base_environment()
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, [*map(str, packages), env.get("PYTHONPATH")]))
+    script = "from veto_bringup.warm_up import compile_kernels; compile_kernels()"
+    command = [str(layout.python), "-P", "-c", script]
+    with subprocess.Popen(command, env=env, stderr=subprocess.DEVNULL) as compiling:
+        try:
+            yield
+        except BaseException:
+            compiling.terminate()
+            raise
 
 
 def _ensure_kernels_compiled(layout: Layout, stamps: Stamps, packages: list[Path]) -> None:

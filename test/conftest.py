@@ -1,5 +1,6 @@
 """Whole labs, started as a user starts them and watched over real DDS."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -134,6 +135,12 @@ def veto():
         return subprocess.run(command, capture_output=True, text=True, timeout=180, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def observe():
+    """A ROS node in the given domain, for as long as a `with` lasts."""
+    return lambda domain: contextlib.closing(Observer(domain))
 
 
 @pytest.fixture(scope="session")

@@ -160,11 +160,11 @@ def lab(start_lab, office_lab):
 
 
 @pytest.fixture
-def open_viewer(browser, lab, wait_until):
-    """Opens the page in a browser profile of its own. An error in its console fails the test."""
+def open_page(browser, wait_until):
+    """Opens a page in a browser profile of its own. An error in its console fails the test."""
     opened = []
 
-    def open_page(name="Tester", device="", key=None, size=(540, 300)):
+    def open_at(url, device="", size=(540, 300)):
         context = browser.new_context(
             viewport={"width": size[0], "height": size[1]},
             has_touch=device == "phone",
@@ -178,15 +178,24 @@ def open_viewer(browser, lab, wait_until):
             context.add_init_script(GAMEPAD)
         viewer = Viewer(context.new_page(), wait_until)
         opened.append((context, viewer))
+        viewer.page.goto(url)
+        return viewer
+
+    yield open_at
+    for context, _ in opened:
+        context.close()
+    assert [error for _, viewer in opened for error in viewer.errors] == []
+
+
+@pytest.fixture
+def open_viewer(open_page, lab):
+    def open_lab(name="Tester", device="", key=None, size=(540, 300)):
         address, _, real_key = lab.url.partition("#")
         query = urlencode({"name": name, "quality": "low"})
-        viewer.page.goto(f"{address}?{query}#{real_key if key is None else key}")
+        viewer = open_page(f"{address}?{query}#{real_key if key is None else key}", device, size)
         if key is None:
             viewer.until("window.veto?.levelLoaded && veto.robots.rosie && veto.robots.piper")
             viewer.until("Object.values(veto.robots).every(robot => robot.live) && veto.frames")
         return viewer
 
-    yield open_page
-    for context, _ in opened:
-        context.close()
-    assert [error for _, viewer in opened for error in viewer.errors] == []
+    return open_lab

@@ -73,7 +73,7 @@ def open_browser(url: str) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("url_file", type=Path)
-    parser.add_argument("robots", nargs="+")
+    parser.add_argument("robots", nargs="*")
     parser.add_argument("--open", action="store_true", help="then open the browser")
     args, _ = parser.parse_known_args()
     url = args.url_file.read_text()

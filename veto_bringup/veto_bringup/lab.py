@@ -59,6 +59,9 @@ class Lab:
     """The file that keeps what operators add. The first edit creates it."""
     live: LiveMapping | None = None
     joining: Joining = field(default_factory=Joining)
+    record: Path | None = None
+    """The folder of the bag to write."""
+    rviz: bool = False
 
     @property
     def map_name(self) -> str:

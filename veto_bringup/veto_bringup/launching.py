@@ -1,7 +1,8 @@
-"""A lab's process plan as `ros2 launch` actions."""
+"""A process plan as `ros2 launch` actions."""
 
 import atexit
 import contextlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,9 @@ from launch_ros.actions import Node
 from launch import LaunchDescription
 from veto_bringup.lab_file import load_lab
 from veto_bringup.plan import Plan, Process, prepare
+from veto_bringup.plan_replay import Replay, prepare_replay
 from veto_common.errors import VetoError
+from veto_teleop_vr import address
 
 RESPAWN_DELAY_S = 0.5
 BOOLEAN = ["true", "false"]
@@ -27,46 +30,81 @@ def describe(lab: Path | None, open_browser: bool) -> Any:
                 "lab", default_value=lab and str(lab), description="The lab file"
             ),
             DeclareLaunchArgument("map", default_value="", description="Replaces the lab's map"),
-            DeclareLaunchArgument(
-                "live", default_value="false", choices=BOOLEAN, description="Map while driving"
-            ),
-            DeclareLaunchArgument("port", default_value="", description="Replaces the lab's port"),
-            DeclareLaunchArgument(
-                "lan", default_value="false", choices=BOOLEAN, description="Let other machines join"
-            ),
-            DeclareLaunchArgument(
-                "open",
-                default_value=str(open_browser).lower(),
-                choices=BOOLEAN,
-                description="Open the browser once the lab is ready",
-            ),
-            DeclareLaunchArgument(
-                "use_sim_time", default_value="false", choices=BOOLEAN, description="Follow /clock"
-            ),
-            OpaqueFunction(function=_start),
+            _switch("live", "Map while driving"),
+            DeclareLaunchArgument("record", default_value="", description="A folder for a rosbag2"),
+            _switch("use_sim_time", "Follow /clock"),
+            *_viewing_arguments(open_browser),
+            OpaqueFunction(function=_start_lab),
         ]
     )
 
 
-def _start(context: Any) -> list[Any]:
-    def argument(name: str) -> str:
-        return str(LaunchConfiguration(name).perform(context))
+def describe_replay() -> Any:
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("bag", description="The bag's folder or file"),
+            _switch("paused", "Wait for Play"),
+            *_viewing_arguments(open_browser=True),
+            OpaqueFunction(function=_start_replay),
+        ]
+    )
 
-    map_path = Path(argument("map")) if argument("map") else None
+
+def _viewing_arguments(open_browser: bool) -> list[Any]:
+    return [
+        DeclareLaunchArgument("port", default_value="", description="Replaces the viewer's port"),
+        _switch("lan", "Let other machines join"),
+        _switch("open", "Open the browser once it is ready", open_browser),
+        _switch("rviz", "Also open rviz"),
+    ]
+
+
+def _switch(name: str, description: str, default: bool = False) -> Any:
+    return DeclareLaunchArgument(
+        name, default_value=str(default).lower(), choices=BOOLEAN, description=description
+    )
+
+
+def _reader(context: Any) -> Callable[[str], str]:
+    return lambda name: str(LaunchConfiguration(name).perform(context))
+
+
+def _port(text: str, default: int) -> int:
+    if text and (not text.isdecimal() or int(text) > 65535):
+        raise VetoError(f"port must be a number from 0 to 65535, not '{text}'.")
+    return int(text or default)
+
+
+def _start_lab(context: Any) -> list[Any]:
+    argument = _reader(context)
+    map_path, record = (Path(argument(n)) if argument(n) else None for n in ("map", "record"))
     lab = load_lab(Path(argument("lab")), map_path, argument("live") == "true")
-    if port := argument("port"):
-        if not port.isdigit() or int(port) > 65535:
-            raise VetoError(f"port must be a number from 0 to 65535, not '{port}'.")
-        lab = replace(lab, port=int(port))
+    port = _port(argument("port"), lab.port)
+    lab = replace(lab, port=port, record=record, rviz=argument("rviz") == "true")
     if argument("lan") == "true":
         lab = lab.on_lan()
+    preparing = prepare(lab, argument("open") == "true", argument("use_sim_time") == "true")
+    return [*(LogInfo(msg=f"warning: {warning}") for warning in lab.warnings), *_run(preparing)]
+
+
+def _start_replay(context: Any) -> list[Any]:
+    argument = _reader(context)
+    switches = {name: argument(name) == "true" for name in ("lan", "rviz", "paused")}
+    replay = Replay(
+        Path(argument("bag")),
+        _port(argument("port"), address.DEFAULT_PORT),
+        switches["lan"],
+        switches["rviz"],
+        switches["paused"],
+    )
+    return _run(prepare_replay(replay, argument("open") == "true"))
+
+
+def _run(preparing: contextlib.AbstractContextManager[Plan]) -> list[Any]:
     run = contextlib.ExitStack()
     atexit.register(run.close)
-    plan = run.enter_context(
-        prepare(lab, argument("open") == "true", argument("use_sim_time") == "true")
-    )
-    warnings = [LogInfo(msg=f"warning: {warning}") for warning in lab.warnings]
-    return [*warnings, *(_action(plan, process) for process in plan.processes)]
+    plan = run.enter_context(preparing)
+    return [_action(plan, process) for process in plan.processes]
 
 
 def _action(plan: Plan, process: Process) -> Any:
@@ -77,6 +115,7 @@ def _action(plan: Plan, process: Process) -> Any:
         exec_name=process.label,
         arguments=list(process.arguments),
         parameters=[plan.parameter_file(process)],
+        remappings=list(process.remappings.items()),
         additional_env=dict(plan.environment),
         respawn=process.is_node,
         respawn_delay=RESPAWN_DELAY_S,

@@ -13,6 +13,7 @@ class Process:
     arguments: tuple[str, ...] = ()
     is_node: bool = True
     """A node runs as long as the lab does, and is restarted if it dies. Anything else runs once."""
+    remappings: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def label(self) -> str:

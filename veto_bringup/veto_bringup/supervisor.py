@@ -10,7 +10,8 @@ import time
 
 from ament_index_python.packages import get_package_prefix
 
-from veto_bringup.plan import Plan, Process
+from veto_bringup.process import Process
+from veto_bringup.venue import Plan
 from veto_common.errors import BAD_INPUT_EXIT
 
 POLL_S = 0.1
@@ -71,6 +72,7 @@ def command_line(plan: Plan, process: Process) -> list[str]:
     command = [sys.executable, os.path.join(folder, process.executable), *process.arguments]
     if process.is_node:
         command += ["--ros-args", "-r", f"__ns:={process.namespace}"]
+        command += [word for pair in process.remappings.items() for word in ("-r", ":=".join(pair))]
         command += ["--params-file", str(plan.parameter_file(process))]
     return command
 
@@ -92,9 +94,13 @@ def supervise(plan: Plan) -> int:
             time.sleep(POLL_S)
         return 0
     finally:
-        # Robots go first, while what they talk to is still there.
-        _end([child for child in children if child.process.executable == "robit"])
-        _end(children)
+        end_all(children)
+
+
+def end_all(children: list[Child]) -> None:
+    # Robots go first, while what they talk to is still there.
+    _end([child for child in children if child.process.executable == "robit"])
+    _end(children)
 
 
 def _end(children: list[Child]) -> None:

@@ -10,9 +10,13 @@ from veto_sim import warm_up as sim
 from veto_sim.cameras import renderer
 
 
-def warm_up() -> None:
+def compile_kernels() -> None:
     for kernels in (sim, renderer, mapping, localization, slam):
         kernels.warm_up()
+
+
+def warm_up() -> None:
+    compile_kernels()
     for script in entry_points(group="console_scripts"):
         if script.module.startswith("veto_"):
             script.load()

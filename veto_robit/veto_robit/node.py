@@ -16,6 +16,7 @@ from veto_robit.driver import Driver, DriverSetup, driver_class
 from veto_robit.model import load_model
 from veto_robit.robit import PERIOD_S, Robit
 from veto_robit.ros.accessories import Accessories
+from veto_robit.ros.gate_output import GateOutput
 from veto_robit.ros.goals import Goals
 from veto_robit.ros.planner_client import PlannerClient
 from veto_robit.ros.sensor_topics import SensorTopics
@@ -49,6 +50,7 @@ class RobitNode(VetoNode):
         )
         self._sensors = SensorTopics(self, self._name, self._robit.driver.model, self._robit.senses)
         self._telemetry = TelemetryTopic(self, self._robit)
+        self._robit.on_move.append(GateOutput(self, self._robit).publish)
         self._accessories = Accessories(self, self._robit.driver)
         self._goals = Goals(self, self._robit)
         self._navigator = PlannerClient(self, self._robit.driver.model, settings.margin).navigator

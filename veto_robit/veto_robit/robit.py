@@ -1,6 +1,7 @@
 """One robot, without ROS: its driver, senses, gate and mission, stepped with explicit time."""
 
 import math
+from collections.abc import Callable
 
 from veto_common.geometry import Pose
 from veto_common.health import Level
@@ -35,6 +36,8 @@ class Robit:
         self.gate = Gate(driver.model, settings, self.senses, latch or StopLatch(), now)
         self.mission = Mission()
         self.decision = Decision()
+        self.on_move: list[Callable[[Decision, float], None]] = []
+        """Each is told what has gone to the motors, and when."""
         self._driven_at = -math.inf
 
     def step(self, now: float) -> list[Reading]:
@@ -119,3 +122,5 @@ class Robit:
             self._driven_at = now
         if now - self._driven_at <= ZEROS_S:
             self.driver.move(Motion(*decision.speed, self.driver.model.limits))
+            for listener in self.on_move:
+                listener(decision, now)

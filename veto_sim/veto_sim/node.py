@@ -7,17 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from geometry_msgs.msg import PoseStamped
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, UInt32
 from std_srvs.srv import SetBool
 
 from veto_common.errors import VetoError
 from veto_common.geometry import Pose
 from veto_common.health import Health, Level
+from veto_common.places import HAZARD
 from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode, run_node
 from veto_mapping.maps.load import load_map
 from veto_robit.model import load_model
 from veto_sim.cameras.booth import Booth
+from veto_sim.cameras.moment import Target
 from veto_sim.cameras.rigs import CameraRigs
 from veto_sim.firmware.reports import WATCHDOG_MS
 from veto_sim.server import FirmwareServer
@@ -79,6 +81,7 @@ class SimulatorNode(VetoNode):
             PoseKeeper(Path(state_file), building.name, self._poses()) if state_file else None
         )
         self._truth = {name: self.publisher(topics.GROUND_TRUTH.of(name)) for name in names}
+        self._contacts = {name: self.publisher(topics.CONTACTS.of(name)) for name in names}
         self._servers = {
             name: FirmwareServer(robots[name], port)
             for name, port in zip(names, ports, strict=True)
@@ -91,6 +94,8 @@ class SimulatorNode(VetoNode):
         self._lights = self.publisher(topics.LIGHTS)
         self._lights.publish(Bool(data=self._cameras.lights))
         self.create_service(SetBool, topics.LIGHTS_SERVICE, self._switch_lights)
+        self.subscribe(topics.WORLD, self._on_world)
+        self.subscribe(topics.TRIAL, self._on_trial)
         self._stepped_at = self._truth_at = time.monotonic()
         self.every(STEP_S, self._step)
 
@@ -131,12 +136,21 @@ class SimulatorNode(VetoNode):
         response.success = True
         return response
 
+    def _on_world(self, world: Any) -> None:
+        zones = map(convert.zone_from, world.zones)
+        self._cameras.hazards = tuple(zone.points for zone in zones if zone.kind == HAZARD)
+
+    def _on_trial(self, trial: Any) -> None:
+        self._cameras.targets = tuple(Target(t.name, t.x, t.y) for t in trial.targets)
+
     def _tell_truth(self) -> None:
         poses, stamp = self._poses(), self.stamp()
         for name, publisher in self._truth.items():
             message = PoseStamped(pose=convert.pose_message(poses[name]))
             message.header.stamp, message.header.frame_id = stamp, "map"
             publisher.publish(message)
+            if (counter := self._contacts[name]).get_subscription_count():
+                counter.publish(UInt32(data=self._simulation.robots[name].body.contacts))
         if self._keeper:
             self._keeper.keep(poses)
 

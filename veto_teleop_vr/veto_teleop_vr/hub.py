@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from veto_teleop_vr import protocol
 from veto_teleop_vr.access.door import Door
-from veto_teleop_vr.access.keys import is_same
+from veto_teleop_vr.access.keys import Grant, is_same
 from veto_teleop_vr.board import Board
+from veto_teleop_vr.hindrance import Hindrance
 from veto_teleop_vr.refusal import ProtocolError, RequestError
 from veto_teleop_vr.session import Session, check_hello
 
@@ -53,6 +54,9 @@ class Hub:
         """Also when the operator may yet come back."""
         self.on_heartbeat: list[Callable[[float], None]] = []
         """Ten times a second, with the monotonic time."""
+        self.guards: list[Callable[[Session, protocol.ClientMessage], None]] = []
+        """Each sees a request before its handler does, and may raise RequestError."""
+        self.hindrance: Hindrance | None = None
         self._window_s = reconnect_window_s
         self._away: dict[Session, float] = {}
         self._handlers: dict[type, Handler] = {}
@@ -131,6 +135,10 @@ class Hub:
         for listener in self.on_leave:
             listener(session)
 
+    def hindrance_for(self, grant: Grant) -> Hindrance | None:
+        """A study hinders its participant, and not those who watch or run it."""
+        return self.hindrance if grant.role == "operator" else None
+
     def everyone(self) -> list[Session]:
         """With those who may come back."""
         return [*self.sessions, *self._away]
@@ -150,6 +158,8 @@ class Hub:
             check_role(session, role)
             if request is not None and session.open_requests >= MAX_OPEN_REQUESTS:
                 raise RequestError(f"More than {MAX_OPEN_REQUESTS} requests await an answer.")
+            for guard in self.guards if request is not None else ():
+                guard(session, message)
             outcome = call(session, message)
         except RequestError as refusal:
             if request is None:

@@ -17,7 +17,7 @@ from veto_teleop_vr import address
 from veto_teleop_vr.access.certificate import Identity, self_signed
 from veto_teleop_vr.access.door import Door
 from veto_teleop_vr.admission import Admission
-from veto_teleop_vr.features import people, robots, scene, video, world
+from veto_teleop_vr.features import delays, people, replay, robots, scene, study, video, world
 from veto_teleop_vr.hub import RECONNECT_WINDOW_S, Hub
 from veto_teleop_vr.server import ViewerServer
 from veto_teleop_vr.viewer import ENTRY_POINT_GROUP, Viewer
@@ -48,10 +48,16 @@ class ViewerNode(VetoNode):
         Admission(hub, server, address.page_address(names[0], port, identity is not None))
 
         self._viewer = viewer = Viewer(self, hub, server)
-        self._robots, self._world = robots.install(viewer), world.install(viewer)
-        for feature in (people, scene, video):
+        is_replay = self.setting("replay", False, "Show a replay, and send robots nothing")
+        self._robots = replay.install(viewer) if is_replay else robots.install(viewer)
+        self._world = world.install(viewer)
+        video.install(viewer, only_watches=is_replay)
+        for feature in (people, scene, delays):
             feature.install(viewer)
-        self._broken_extensions = self._install_extensions()
+        if self.setting("study", False, "Follow a running study"):
+            study.install(viewer, self._robots)
+        # An extension may command whatever it likes.
+        self._broken_extensions = [] if is_replay else self._install_extensions()
         self._serving = viewer.loop.create_task(server.serve(listener))
         self._thread = threading.Thread(target=self._serve, name="operators", daemon=True)
         self._thread.start()

@@ -41,6 +41,12 @@ class Outbox:
         if not self.overflows:
             self._queued.append(event)
 
+    def repeat(self, robot: str) -> None:
+        """Its streams are due, even those with no news."""
+        for kind in (protocol.State, protocol.Readings, protocol.Proximity, protocol.Route):
+            if self._board.newest((kind, robot)):
+                self._due[kind, robot] = None
+
     def acknowledge(self, frame: int, now: float) -> None:
         if frame <= self._number:
             self.pace.answered(frame, now)

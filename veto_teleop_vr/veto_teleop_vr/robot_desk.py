@@ -68,6 +68,10 @@ class RobotDesk:
             if operator_id in asking and not patience.expired():
                 patience.reschedule(asyncio.get_running_loop().time() + FORGOTTEN_ASK_S)
 
+    def end_lease(self, session: Session) -> None:
+        self._held_before.pop(session, None)
+        self._uplink.leave(session)
+
     def hears_relay(self, now: float) -> bool:
         return now - self._roster_at <= RELAY_SILENCE_S
 

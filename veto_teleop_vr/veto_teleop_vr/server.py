@@ -12,17 +12,20 @@ from aiohttp import WSCloseCode, web
 
 from veto_teleop_vr import protocol, sockets
 from veto_teleop_vr.access.keys import Grant
+from veto_teleop_vr.hindrance import Hindrance, Lane
 from veto_teleop_vr.hub import FULL, MAX_OPERATORS, Hub, Line
 from veto_teleop_vr.listener import OPENING_PATIENCE_S, accept_forever
 from veto_teleop_vr.outbox import HEARTBEAT_S
 from veto_teleop_vr.refusal import ProtocolError
-from veto_teleop_vr.session import Session, check_hello, refusal_frame
+from veto_teleop_vr.session import Session, check_hello, parse, refusal_frame
 from veto_teleop_vr.sockets import Channel
 
 CHANNEL_PING_S = 20.0
 FRAME_GAP_PER_OPERATOR_S = 0.0005
 """With more operators each gets fewer, fuller frames, so the cost of sending stays bounded."""
-PAGE_FILES = {"/": "index.html", "/main.js": "main.js", "/style.css": "style.css"}
+PAGE_FILES = {"/": "index.html", "/study": "study.html"} | {
+    f"/{name}": name for name in ("main.js", "style.css", "study.js", "study.css")
+}
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; "
     "connect-src 'self' blob: data:; frame-ancestors 'none'",
@@ -132,27 +135,41 @@ class ViewerServer:
         hello = await sockets.first_message(link)
         session, line = self._hub.admit(hello, time.monotonic(), address)
         has_left = False
+
+        async def receive(data: bytes) -> None:
+            if line.cut:
+                raise line.cut
+            self._hub.receive(session, data, time.monotonic())
+
+        def hindrance() -> Hindrance | None:
+            return self._hub.hindrance_for(session.grant)
+
+        inward, outward = Lane("in", receive, hindrance), Lane("out", link.send_bytes, hindrance)
         try:
             await sockets.until_one_ends(
-                self._read(link, session, line), self._write(link, session, line)
+                self._read(link, inward),
+                self._write(outward, session, line),
+                inward.run(),
+                outward.run(),
             )
         except sockets.LeftError:
             has_left = True
         finally:
             self._hub.dismiss(session, line, time.monotonic(), has_left)
 
-    async def _read(self, link: web.WebSocketResponse, session: Session, line: Line) -> None:
+    async def _read(self, link: web.WebSocketResponse, lane: Lane) -> None:
         while True:
             data = await sockets.next_message(link)
-            if line.cut:
-                raise line.cut
-            self._hub.receive(session, data, time.monotonic())
+            # No experiment delays a stop. It also comes in its turn, to outlast an earlier reset.
+            if lane.is_slow and isinstance(parse(data), protocol.Stop):
+                await lane.deliver(data)
+            await lane.put(data)
 
-    async def _write(self, link: web.WebSocketResponse, session: Session, line: Line) -> None:
+    async def _write(self, lane: Lane, session: Session, line: Line) -> None:
         while not line.cut:
             line.wake.clear()
             if frame := session.outbox.next_frame(time.monotonic()):
-                await link.send_bytes(frame)
+                await lane.put(frame)
                 await asyncio.sleep(FRAME_GAP_PER_OPERATOR_S * len(self._hub.sessions))
             await line.wake.wait()
         raise line.cut

@@ -57,7 +57,9 @@ class Session:
     def __init__(self, name: str, grant: Grant, board: Board, now: float) -> None:
         self.operator_id = secrets.token_hex(8)
         self.ticket = secrets.token_hex(16)
-        self.name = _plain(name)
+        self.alias = ""
+        """Stands for their name everywhere, as an anonymous id does in a study."""
+        self._name = _plain(name)
         self.grant = grant
         self.address = ""
         self.levels: dict[str, protocol.SubscriptionLevel] = {}
@@ -65,6 +67,10 @@ class Session:
         self.open_requests = 0
         self._rate = message_rate()
         self._sequence = 0
+
+    @property
+    def name(self) -> str:
+        return self.alias or self._name
 
     def receive(self, data: bytes, now: float) -> protocol.ClientMessage:
         """Parse a message, and apply what concerns only this session."""
@@ -76,12 +82,13 @@ class Session:
             case protocol.Ping(stamp):
                 self.outbox.queue(protocol.Pong(stamp))
             case protocol.Rename(name):
-                self.name = _plain(name)
+                self._name = _plain(name)
             case protocol.Subscribe(robot, level):
                 self.levels[robot] = level
                 if len(self.levels) > MAX_SUBSCRIPTIONS:
                     del self.levels[robot]
                     raise ProtocolError(f"More than {MAX_SUBSCRIPTIONS} subscriptions.")
+                self.outbox.repeat(robot)
         return message
 
     def next_sequence(self) -> int:

@@ -11,6 +11,7 @@ import msgspec.inspect as types
 
 from veto_common.files import write_atomic
 from veto_common.places import LOST_BELOW
+from veto_common.symbols import SYMBOLS
 from veto_teleop_vr import protocol
 
 HEADER = "// Generated from veto_teleop_vr.protocol by veto_teleop_vr.typescript. Do not edit."
@@ -36,6 +37,7 @@ def generate() -> str:
         "",
         *(f"export const {name} = {json.dumps(value)};" for name, value in constants.items()),
         f"export const LOST_BELOW = {LOST_BELOW};",
+        f"export const SYMBOLS: Record<string, [number, number[][]]> = {json.dumps(SYMBOLS)};",
         *(_interface(struct) for struct in _structs(types.UnionType((sent, *received)))),
         f"\nexport type ClientMessage = {_type(sent)};",
         f"export type ServerEvent = {' | '.join(_type(s) for s in events if s.tag is not None)};",

@@ -11,7 +11,7 @@ const source = fileURLToPath(new URL("src", import.meta.url));
 const outdir = process.argv[2];
 
 await esbuild.build({
-  entryPoints: [join(source, "main.ts"), join(source, "style.css")],
+  entryPoints: ["main.ts", "style.css", "study.ts", "study.css"].map((name) => join(source, name)),
   nodePaths: [resolve("node_modules")],
   bundle: true,
   minify: true,
@@ -23,4 +23,5 @@ await esbuild.build({
 for (const file of ["main.js", "style.css"].map((name) => join(outdir, name))) {
   writeFileSync(`${file}.gz`, gzipSync(readFileSync(file), { level: 9 }));
 }
-copyFileSync(join(source, "index.html"), join(outdir, "index.html"));
+for (const page of ["study.html", "index.html"])
+  copyFileSync(join(source, page), join(outdir, page));

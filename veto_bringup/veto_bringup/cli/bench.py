@@ -18,6 +18,7 @@ BENCHMARKS = (
     "level",
     "localize",
     "navigate",
+    "replay",
     "rooms",
     "safety",
     "scene",

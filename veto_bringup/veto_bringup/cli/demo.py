@@ -1,6 +1,7 @@
 """`veto demo`: runs the bundled lab."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
 
 from veto_bringup.cli import up
@@ -16,11 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--live", action="store_true", help="start in an empty world, and map it by driving"
     )
-    up.add_viewer_arguments(parser)
+    up.add_lab_arguments(parser)
     parser.add_argument("--no-open", action="store_true", help="do not open the browser")
 
 
 def run(args: argparse.Namespace) -> Result:
-    return up.run_lab(
-        load_lab(DEMO_LAB, args.map, args.live), args.port, not args.no_open, args.lan
-    )
+    lab = replace(load_lab(DEMO_LAB, args.map, args.live), record=args.record, rviz=args.rviz)
+    return up.run_lab(lab, args.port, not args.no_open, args.lan)

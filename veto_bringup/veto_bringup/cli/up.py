@@ -15,8 +15,15 @@ from veto_bringup.supervisor import supervise
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("lab", type=Path, metavar="LAB", help="the lab file")
-    add_viewer_arguments(parser)
+    add_lab_arguments(parser)
+    parser.add_argument("--sim-time", action="store_true", help="follow /clock, as of a bag")
     parser.add_argument("--open", action="store_true", help="open the browser once ready")
+
+
+def add_lab_arguments(parser: argparse.ArgumentParser) -> None:
+    add_viewer_arguments(parser)
+    parser.add_argument("--record", type=Path, metavar="DIR", help="write a rosbag2 there")
+    parser.add_argument("--rviz", action="store_true", help="also open rviz")
 
 
 def add_viewer_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,12 +36,15 @@ def add_viewer_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Result:
-    return run_lab(load_lab(args.lab), args.port, args.open, args.lan)
+    lab = replace(load_lab(args.lab), record=args.record, rviz=args.rviz)
+    return run_lab(lab, args.port, args.open, args.lan, args.sim_time)
 
 
-def run_lab(lab: Lab, port: int | None, open_browser: bool, lan: bool = False) -> Result:
+def run_lab(
+    lab: Lab, port: int | None, open_browser: bool, lan: bool = False, sim_time: bool = False
+) -> Result:
     lab = lab.on_lan() if lan else lab
-    with prepare(lab if port is None else replace(lab, port=port), open_browser) as plan:
+    with prepare(lab if port is None else replace(lab, port=port), open_browser, sim_time) as plan:
         for warning in lab.warnings:
             print(f"veto: warning: {warning}", file=sys.stderr)
         names = ", ".join(robot.name for robot in lab.robots)

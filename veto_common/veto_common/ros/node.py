@@ -37,13 +37,13 @@ class Inbox:
     def drain(self) -> list[Any]:
         return [message for message, _ in self.drain_with_info()]
 
-    def drain_with_info(self) -> list[Any]:
+    def drain_with_info(self, raw: bool = False) -> list[Any]:
         """Each message with the middleware's record of when it was sent and received."""
         messages: list[Any] = []
         subscription = self.subscription
         with subscription.handle:
             while len(messages) < topics.FLEET_DEPTH:
-                taken = subscription.handle.take_message(subscription.msg_type, False)
+                taken = subscription.handle.take_message(subscription.msg_type, raw)
                 if taken is None:
                     break
                 messages.append(taken)
@@ -58,8 +58,10 @@ class _NeverRun(MutuallyExclusiveCallbackGroup):
 
 
 class VetoNode(Node):
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
+    def __init__(self, name: str, namespace: str = "") -> None:
+        super().__init__(name, namespace=namespace)
+        self.is_finished = False
+        """Set it to end the process."""
         self.plain = WeakSet[Subscription | Timer]()
         self.inboxes = WeakSet[Subscription]()
         self._steady_clock = Clock(clock_type=ClockType.STEADY_TIME)
@@ -162,7 +164,7 @@ def run_node(create: Callable[[], VetoNode]) -> int:
     try:
         node = create()
         spinner = Spinner(node, node.plain, node.inboxes)
-        while not signals:
+        while not signals and not node.is_finished:
             spinner.step()
     except VetoError as error:
         print(f"veto: {error}", file=sys.stderr)

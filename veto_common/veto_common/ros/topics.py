@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist
+from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import BatteryState, CompressedImage, Image, JointState, LaserScan, PointCloud2
-from std_msgs.msg import Bool, String, UInt8MultiArray
+from std_msgs.msg import Bool, String, UInt8MultiArray, UInt32
 from tf2_msgs.msg import TFMessage
 
 from veto_msgs import msg
@@ -47,6 +48,7 @@ def _sensor(name: str, message_type: Any) -> Topic:
     return Topic(name, message_type, reliable(5), best_effort(5))
 
 
+CLOCK = Topic("/clock", Clock, best_effort(1))
 TF = Topic("/tf", TFMessage, reliable(100))
 TF_STATIC = Topic("/tf_static", TFMessage, latched(1), latched(FLEET_DEPTH))
 MAP = Topic("/map", OccupancyGrid, latched(1))
@@ -72,6 +74,14 @@ SCENE = Topic("/veto/scene", msg.Scene, latched(1))
 ROBOT_MESHES = Topic("/veto/robot_meshes", msg.RobotMesh, latched(1), latched(FLEET_DEPTH))
 CAMERAS = Topic("/veto/cameras", msg.Camera, latched(1), latched(FLEET_DEPTH))
 LIGHTS = Topic("/veto/lights", Bool, latched(1))
+DELAYS = Topic("/veto/delays", msg.Delay, best_effort(1), best_effort(FLEET_DEPTH))
+EVENTS = Topic("/veto/events", msg.Event, reliable(100))
+TRIAL = Topic("/veto/trial", msg.Trial, latched(1))
+CONSOLE = Topic("/veto/console", String, latched(1))
+PLAYBACK = Topic("/veto/playback", msg.Playback, reliable(1))
+OVERVIEW = Topic("/veto/overview", msg.Overview, latched(1))
+PLAYBACK_SERVICE = "/veto/control_playback"
+STUDY_SERVICE = "/veto/study_request"
 LIGHTS_SERVICE = "/veto/set_lights"
 EDIT_SCENE_SERVICE = "/veto/edit_scene"
 ADD_ASSET_SERVICE = "/veto/add_asset"
@@ -86,6 +96,8 @@ SONAR = _sensor("sonar", PointCloud2)
 BUMPERS = _sensor("bumpers", UInt8MultiArray)
 BATTERY = _sensor("battery", BatteryState)
 GROUND_TRUTH = _sensor("ground_truth", PoseStamped)
+CONTACTS = _sensor("contacts", UInt32)
+CMD_VEL_OUT = _sensor("cmd_vel_out", TwistStamped)
 ROBOT_DESCRIPTION = Topic("robot_description", String, latched(1))
 INITIAL_POSE = Topic("initialpose", PoseWithCovarianceStamped, reliable(1))
 ANY_INITIAL_POSE = replace(INITIAL_POSE, name="/initialpose")

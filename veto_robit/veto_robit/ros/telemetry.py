@@ -7,7 +7,9 @@ from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode
 from veto_msgs import msg
 from veto_robit.driver import Bumpers
+from veto_robit.model import RobotModel
 from veto_robit.robit import Robit
+from veto_robit.safety.motion import Speed
 
 SHORTEST_GAP_S = 0.07
 LONGEST_GAP_S = 0.13
@@ -24,17 +26,7 @@ class TelemetryTopic:
         self._sent_at = -math.inf
         self._sent_fan_at = -math.inf
         self._sent_stopped = False
-        model, top = robit.driver.model, robit.gate.caps.top
-        info = msg.RobotInfo(
-            name=robit.driver.name,
-            model=model.id,
-            front=model.footprint.front,
-            rear=model.footprint.rear,
-            width=model.footprint.width,
-            height=model.height,
-            max_linear=top.linear,
-            max_angular=top.angular,
-        )
+        info = robot_info(robit.driver.name, robit.driver.model, robit.gate.caps.top)
         node.publisher(topics.ROBOTS).publish(info)
 
     def publish_if_due(self, now: float) -> None:
@@ -81,6 +73,19 @@ class TelemetryTopic:
             hazard_entries=gate.guard.zones.hazard_entries,
             bumps=senses.bumps,
         )
+
+
+def robot_info(name: str, model: RobotModel, top: Speed) -> Any:
+    return msg.RobotInfo(
+        name=name,
+        model=model.id,
+        front=model.footprint.front,
+        rear=model.footprint.rear,
+        width=model.footprint.width,
+        height=model.height,
+        max_linear=top.linear,
+        max_angular=top.angular,
+    )
 
 
 def _bumper_bits(bumpers: Bumpers) -> int:

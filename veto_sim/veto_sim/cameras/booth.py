@@ -13,7 +13,7 @@ from veto_sim.server import listen
 
 ASK = b"?"
 READER = b"r"
-LONGEST_MESSAGE_BYTES = 65_536
+LONGEST_MESSAGE_BYTES = 200_000
 STUDIO = (sys.executable, "-P", "-m", "veto_sim.cameras.studio")
 
 

@@ -13,6 +13,19 @@ class Stance(NamedTuple):
     tilt: float = 0.0
 
 
+class Target(NamedTuple):
+    """A study's finish, or a symbol by its shape."""
+
+    name: str
+    x: float
+    y: float
+
+
+Outline = tuple[tuple[float, float], ...]
+
+
 class Moment(NamedTuple):
     robots: Mapping[str, Stance]
     lights: bool = True
+    hazards: tuple[Outline, ...] = ()
+    targets: tuple[Target, ...] = ()

@@ -12,7 +12,7 @@ from veto_mapping.level.generate import generate_level
 from veto_mapping.level.gltf import Material, Part
 from veto_mapping.maps.building import BuildingMap
 from veto_robit.model import CameraMount, RobotModel
-from veto_sim.cameras import props, raster
+from veto_sim.cameras import marks, props, raster
 from veto_sim.cameras.level_parts import read_parts
 from veto_sim.cameras.moment import Moment, Stance
 from veto_sim.cameras.surfaces import Surfaces, pack
@@ -50,12 +50,14 @@ class Renderer:
             parts.append(Part(name, paint, shape))
             rows = slice(count, count := count + len(shape.triangles))
             self._bodies[name] = rows, shape.positions[shape.triangles]
+        self._parts, self._marks = parts, Moment({})
         self._surfaces = pack(parts)
 
     def shoot(
         self, robot: str, moment: Moment, size: tuple[int, int] = (WIDTH, HEIGHT)
     ) -> list[Shot]:
         """One for each eye, the left first. A robot does not see its own body."""
+        self._set_marks(Moment({}, True, moment.hazards, moment.targets))
         for name, (rows, shape) in self._bodies.items():
             corners = self._surfaces.corners[rows]
             corners[:] = shape if name != robot else 0.0
@@ -69,6 +71,12 @@ class Renderer:
             expose(self._surfaces, centre + side * axes[0], axes, focal, exposure, size)
             for side in sides
         ]
+
+    def _set_marks(self, wanted: Moment) -> None:
+        if wanted != self._marks:
+            self._marks, mesh = wanted, marks.marks(wanted.hazards, wanted.targets)
+            parts = [Part("marks", Material("plain"), mesh.vertices())] if mesh else []
+            self._surfaces = pack([*self._parts, *parts])
 
 
 def optical_frame(camera: CameraMount, stance: Stance) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 
 from veto_sim.cameras.booth import Booth
-from veto_sim.cameras.moment import Moment, Stance
+from veto_sim.cameras.moment import Moment, Outline, Stance, Target
 from veto_sim.devices.pan_tilt import EmulatedDpptu
 from veto_sim.server import FirmwareServer
 from veto_sim.simulation import Simulation
@@ -15,6 +15,8 @@ IDLE_LOOK_S = 0.25
 class CameraRigs:
     def __init__(self, simulation: Simulation, booth: Booth, unit_ports: Mapping[str, int]) -> None:
         self.lights = True
+        self.hazards: tuple[Outline, ...] = ()
+        self.targets: tuple[Target, ...] = ()
         self._simulation = simulation
         self._booth = booth
         self._units = {name: EmulatedDpptu() for name in unit_ports}
@@ -37,7 +39,7 @@ class CameraRigs:
         for name, robot in self._simulation.robots.items():
             right, up = self._units[name].angles if name in self._units else (0.0, 0.0)
             stances[name] = Stance(robot.body.pose, -math.radians(right), math.radians(up))
-        return Moment(stances, self.lights)
+        return Moment(stances, self.lights, self.hazards, self.targets)
 
     def close(self) -> None:
         self._booth.close()

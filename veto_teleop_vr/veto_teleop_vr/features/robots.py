@@ -9,7 +9,7 @@ from veto_msgs import msg
 from veto_msgs.srv import OperatorRequest
 from veto_teleop_vr import events, protocol
 from veto_teleop_vr.refusal import RequestError
-from veto_teleop_vr.robot_desk import RelayRequest, RobotDesk
+from veto_teleop_vr.robot_desk import RelayRequest, RobotDesk, Uplink
 from veto_teleop_vr.session import Session
 from veto_teleop_vr.viewer import SERVICE_PATIENCE_S, Viewer, call
 
@@ -30,8 +30,8 @@ ACTIONS = {
 }
 
 
-def install(viewer: Viewer) -> RobotDesk:
-    desk = RobotDesk(viewer.hub, RosUplink(viewer))
+def install(viewer: Viewer, uplink: Uplink | None = None) -> RobotDesk:
+    desk = RobotDesk(viewer.hub, uplink or RosUplink(viewer))
 
     def on_fleet(fleet: Any) -> None:
         news = [event for update in fleet.robots for event in events.from_update(update)]

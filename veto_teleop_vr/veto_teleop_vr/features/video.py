@@ -24,8 +24,8 @@ JOINTS = ["pan", "tilt"]
 ROBOT_NAME = re.compile(r"(?!.*__)[A-Za-z]\w{0,63}", re.ASCII)
 
 
-def install(viewer: Viewer) -> None:
-    CameraTopics(viewer)
+def install(viewer: Viewer, only_watches: bool = False) -> None:
+    CameraTopics(viewer, only_watches)
     switch = viewer.node.create_client(SetBool, topics.LIGHTS_SERVICE)
 
     async def set_lights(_session: Session, request: protocol.SetLights) -> None:
@@ -40,8 +40,9 @@ def install(viewer: Viewer) -> None:
 class CameraTopics:
     """Subscribes to a camera only while it is watched, which is how its robot knows to film."""
 
-    def __init__(self, viewer: Viewer) -> None:
+    def __init__(self, viewer: Viewer, only_watches: bool) -> None:
         self._viewer = viewer
+        self._only_watches = only_watches
         self._cameras: dict[str, protocol.Camera] = {}
         self._orders: dict[str, Publisher] = {}
         self._demand: Demand = {}
@@ -58,7 +59,7 @@ class CameraTopics:
         if not ROBOT_NAME.fullmatch(robot := message.robot) or not all(map(math.isfinite, numbers)):
             self._viewer.node.log.warning(f"The camera of '{robot}' is described wrongly.")
             return
-        if robot not in self._orders:
+        if robot not in self._orders and not self._only_watches:
             self._orders[robot] = self._viewer.node.publisher(topics.PAN_TILT_COMMAND.of(robot))
         self._viewer.loop.call_soon_threadsafe(self._add, protocol.Camera(robot, *numbers))
 

@@ -6,6 +6,7 @@ A message with a `request` number is answered by a Reply.
 """
 
 from veto_teleop_vr.protocol.basics import *
+from veto_teleop_vr.protocol.experiments import *
 from veto_teleop_vr.protocol.link import *
 from veto_teleop_vr.protocol.people import *
 from veto_teleop_vr.protocol.robots import *
@@ -14,9 +15,17 @@ from veto_teleop_vr.protocol.video import *
 from veto_teleop_vr.protocol.world import *
 
 ClientMessage = (
-    LinkMessage | RobotMessage | WorldMessage | PeopleMessage | SceneMessage | VideoMessage
+    LinkMessage
+    | RobotMessage
+    | WorldMessage
+    | PeopleMessage
+    | SceneMessage
+    | VideoMessage
+    | ExperimentMessage
 )
-Event = LinkEvent | RobotEvent | WorldEvent | PeopleEvent | SceneEvent | VideoEvent
+Event = (
+    LinkEvent | RobotEvent | WorldEvent | PeopleEvent | SceneEvent | VideoEvent | ExperimentEvent
+)
 Request = RobotRequest | SaveMap
 """Those that the uplink carries."""
 

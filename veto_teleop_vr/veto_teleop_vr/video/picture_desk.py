@@ -1,6 +1,8 @@
 """Serves `/video`: each watcher pulls the newest picture, one at a time."""
 
 import asyncio
+import functools
+import io
 import math
 import time
 from collections import defaultdict
@@ -8,8 +10,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import msgspec
+from PIL import Image
 
 from veto_teleop_vr import protocol
+from veto_teleop_vr.hindrance import Hindrance
 from veto_teleop_vr.hub import Hub
 from veto_teleop_vr.refusal import ProtocolError
 from veto_teleop_vr.server import ViewerServer
@@ -45,6 +49,7 @@ class PictureDesk:
         cameras: Mapping[str, protocol.Camera],
         on_demand: Callable[[Demand], None],
     ) -> None:
+        self._hub = hub
         self._cameras = cameras
         self._on_demand = on_demand
         self._demand: Demand = {}
@@ -111,9 +116,24 @@ class PictureDesk:
                 watcher.courtesy.sent(now)
                 ages = now - still.taken_at, now - asked_at
                 picture = protocol.Picture(want.robot, still.left, still.right, still.number, *ages)
+                if hindrance := self._hub.hindrance_for(watcher.channel.grant):
+                    await _hinder(picture, hindrance)
                 await watcher.channel.send(msgspec.msgpack.encode(picture))
 
     def _newest(self, want: protocol.WantPicture) -> Still | None:
         return (
             self._reels[want.robot].newest(want.both_eyes) if want.robot in self._demand else None
         )
+
+
+async def _hinder(picture: protocol.Picture, hindrance: Hindrance) -> None:
+    if hindrance.blackout:
+        picture.jpeg, picture.right = _black_jpeg(), b""
+    await asyncio.sleep(hindrance.wait("video"))
+
+
+@functools.cache
+def _black_jpeg() -> bytes:
+    file = io.BytesIO()
+    Image.new("L", (64, 48)).save(file, "JPEG")
+    return file.getvalue()

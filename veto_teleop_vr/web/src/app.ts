@@ -16,11 +16,13 @@ import { Lab } from "./lab/lab";
 import { Connection } from "./link/connection";
 import { operatorName } from "./link/identity";
 import { People } from "./people/people";
+import { Replay } from "./replay/replay";
 import { Building } from "./scene/building";
 import type { Ground } from "./scene/floor";
 import { Scenery } from "./scene/scenery";
 import type { Stage } from "./scene/stage";
 import type { Viewpoint } from "./scene/viewpoint";
+import { Study } from "./study/study";
 import type { Curtain } from "./ui/curtain";
 import { byId } from "./ui/dom";
 import { HelpSheet } from "./ui/help";
@@ -65,7 +67,7 @@ export class App implements Services {
     this.inputs = new Inputs(this.operator, this.director, () => help.toggle());
     this.pointer = new GoalPointer(byId("view"), this.operator, stage.camera, () => this.ground);
     this.hud = new Hud(this.lab, this.operator, this.director, this.headset, this.cockpit);
-    this.features = [Editor, People, Video, Awareness].map((Part) => new Part(this));
+    this.features = [Editor, People, Video, Awareness, Replay, Study].map((Part) => new Part(this));
   }
 
   start(): void {
@@ -160,12 +162,13 @@ export class App implements Services {
     this.drawnAt = now;
 
     stage.fit();
-    for (const robot of lab.robots.values()) robot.advance(seconds);
+    for (const robot of lab.robots.values()) robot.advance(seconds, lab.pace);
     const surroundings: Surroundings = {
       robot: operator.selected,
       barriers: this.scenery.level.barriers,
       bounds: lab.world.bounds,
       walk: this.inputs.walk,
+      guide: this.cockpit.guide,
     };
     const viewpoint = frame
       ? headset.update(frame, surroundings, this.ground, seconds)
@@ -174,7 +177,7 @@ export class App implements Services {
     if (!frame) this.updateFlatBody(viewpoint);
     this.scenery.update(lab, operator, viewpoint);
     for (const feature of this.features) feature.update?.(viewpoint, seconds);
-    stage.draw();
+    if (frame || !(this.cockpit.cameraOnly || this.cockpit.form)) stage.draw();
     if (!frame) stage.pacer.drew(now);
   }
 

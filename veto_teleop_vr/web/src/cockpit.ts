@@ -58,9 +58,30 @@ export class Body {
   pointer: { from: Vector3; to: Vector3 } | undefined;
 }
 
+/** A briefing or a question that takes the place of the lab. */
+export interface Form {
+  title: string;
+  text: string;
+  choices: MenuItem[];
+  /** With these two labels, the choices are a scale. */
+  ends: string[];
+  /** Takes an answer in words. */
+  write?: ((answer: string) => void) | undefined;
+  others: MenuItem[];
+  foot: string;
+}
+
+/** Someone whose view this person borrows. */
+export interface Guide {
+  head: BodyPart;
+  fromAbove: boolean;
+}
+
 /** What the headset does for the features while it presents. */
 export interface Immersion {
   buzz(strength: number, milliseconds: number, side?: Side): void;
+  /** Puts the person beside the selected robot. */
+  rejoin(): void;
   askText(title: string, initial: string): Promise<string | undefined>;
 }
 
@@ -83,6 +104,10 @@ export class Cockpit {
   /** Round trip and data age as one short line, for the status panel. */
   linkFigures = "";
   tool: Tool | undefined;
+  form: Form | undefined;
+  guide: Guide | undefined;
+  /** A study's ROV display: no level, and none of its warnings. */
+  cameraOnly = false;
   immersion: Immersion | undefined;
 
   get currentNotes(): (Alert & { choices?: MenuItem[] })[] {

@@ -1,5 +1,6 @@
 // Generated from veto_teleop_vr.protocol by veto_teleop_vr.typescript. Do not edit.
 
+export const LONGEST_ANSWER = 900;
 export const VERSION = 1;
 export const WINDOW = 2;
 export const MAX_MESSAGE_BYTES = 4096;
@@ -14,6 +15,7 @@ export const MAX_ZONE_POINTS = 200;
 export const MAX_ASSET_BYTES = 8388608;
 export const TILE_M = 6.4;
 export const LOST_BELOW = 0.25;
+export const SYMBOLS: Record<string, [number, number[][]]> = {"star": [16761856, [[0.0, 1.0], [-0.247, 0.34], [-0.951, 0.309], [-0.399, -0.13], [-0.588, -0.809], [-0.0, -0.42], [0.588, -0.809], [0.399, -0.13], [0.951, 0.309], [0.247, 0.34]]], "triangle": [14688650, [[0.0, 1.0], [-0.866, -0.5], [0.866, -0.5]]], "square": [1993727, [[0.707, 0.707], [-0.707, 0.707], [-0.707, -0.707], [0.707, -0.707]]], "circle": [45136, [[0.0, 0.85], [-0.263, 0.808], [-0.5, 0.688], [-0.688, 0.5], [-0.808, 0.263], [-0.85, 0.0], [-0.808, -0.263], [-0.688, -0.5], [-0.5, -0.688], [-0.263, -0.808], [-0.0, -0.85], [0.263, -0.808], [0.5, -0.688], [0.688, -0.5], [0.808, -0.263], [0.85, -0.0], [0.808, 0.263], [0.688, 0.5], [0.5, 0.688], [0.263, 0.808]]], "diamond": [9060348, [[0.0, 1.0], [-0.6, 0.0], [-0.0, -1.0], [0.6, -0.0]]], "cross": [16734751, [[0.261, 0.965], [-0.257, 0.966], [-0.268, 0.269], [-0.965, 0.261], [-0.966, -0.257], [-0.269, -0.268], [-0.261, -0.965], [0.257, -0.966], [0.268, -0.269], [0.965, -0.261], [0.966, 0.257], [0.269, 0.268]]]};
 
 export interface Hello {
   type: "Hello";
@@ -269,6 +271,27 @@ export interface SetLights {
   on: boolean;
 }
 
+export interface ControlReplay {
+  type: "ControlReplay";
+  request: number;
+  action: "pause" | "play" | "seek" | "speed";
+  value: number;
+}
+
+export interface Conduct {
+  type: "Conduct";
+  request: number;
+  action: "abort" | "enrol" | "leave" | "pause" | "reset" | "resume" | "select" | "skip" | "start" | "visit";
+  subject: string;
+}
+
+export interface AnswerQuestion {
+  type: "AnswerQuestion";
+  request: number;
+  question: string;
+  answer: string;
+}
+
 export interface Welcome {
   type: "Welcome";
   version: number;
@@ -506,9 +529,84 @@ export interface Lights {
   on: boolean;
 }
 
+export interface Playback {
+  type: "Playback";
+  name: string;
+  position: number;
+  duration: number;
+  speed: number;
+  paused: boolean;
+  growing: boolean;
+  jumps: number;
+}
+
+export interface Trail {
+  name: string;
+  points: Uint8Array;
+}
+
+export interface Mark {
+  seconds: number;
+  kind: string;
+  text: string;
+  x: number | null;
+  y: number | null;
+}
+
+export interface Overview {
+  type: "Overview";
+  trails: Array<Trail>;
+  marks: Array<Mark>;
+}
+
+export interface Trial {
+  type: "Trial";
+  phase: string;
+  participant: string;
+  title: string;
+  text: string;
+  robotName: string;
+  display: string;
+  goTo: boolean;
+  seconds: number;
+  limit: number;
+  targets: Array<Place>;
+  reach: number;
+  question: string;
+  choices: Array<string>;
+  ends: Array<string>;
+  optional: boolean;
+  number: number;
+  count: number;
+}
+
+export interface Enrolled {
+  id: string;
+  order: string;
+  progress: string;
+}
+
+export interface StepRow {
+  visit: number;
+  title: string;
+  state: string;
+  figures: string;
+}
+
+export interface Console {
+  type: "Console";
+  study: string;
+  folder: string;
+  status: string;
+  trouble: string;
+  actions: Array<string>;
+  participants: Array<Enrolled>;
+  steps: Array<StepRow>;
+}
+
 export interface Frame {
   number: number;
-  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights>;
+  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console>;
 }
 
 export interface Tile {
@@ -534,8 +632,8 @@ export interface Picture {
   waited: number;
 }
 
-export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera | WantPicture | SetLights;
-export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights;
+export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera | WantPicture | SetLights | ControlReplay | Conduct | AnswerQuestion;
+export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console;
 
 export function packMessage(message: ClientMessage): unknown[] {
   switch (message.type) {
@@ -599,6 +697,12 @@ export function packMessage(message: ClientMessage): unknown[] {
       return [97, message.robot, message.bothEyes];
     case "SetLights":
       return [98, message.request, message.on];
+    case "ControlReplay":
+      return [112, message.request, message.action, message.value];
+    case "Conduct":
+      return [113, message.request, message.action, message.subject];
+    case "AnswerQuestion":
+      return [114, message.request, message.question, message.answer];
   }
 }
 
@@ -965,6 +1069,97 @@ export function unpackLights(raw: unknown[]): Lights {
   };
 }
 
+export function unpackPlayback(raw: unknown[]): Playback {
+  return {
+    type: "Playback",
+    name: raw[1] as string,
+    position: raw[2] as number,
+    duration: raw[3] as number,
+    speed: raw[4] as number,
+    paused: raw[5] as boolean,
+    growing: raw[6] as boolean,
+    jumps: raw[7] as number,
+  };
+}
+
+export function unpackTrail(raw: unknown[]): Trail {
+  return {
+    name: raw[0] as string,
+    points: raw[1] as Uint8Array,
+  };
+}
+
+export function unpackMark(raw: unknown[]): Mark {
+  return {
+    seconds: raw[0] as number,
+    kind: raw[1] as string,
+    text: raw[2] as string,
+    x: raw[3] as number | null,
+    y: raw[4] as number | null,
+  };
+}
+
+export function unpackOverview(raw: unknown[]): Overview {
+  return {
+    type: "Overview",
+    trails: (raw[1] as unknown[][]).map(unpackTrail),
+    marks: (raw[2] as unknown[][]).map(unpackMark),
+  };
+}
+
+export function unpackTrial(raw: unknown[]): Trial {
+  return {
+    type: "Trial",
+    phase: raw[1] as string,
+    participant: raw[2] as string,
+    title: raw[3] as string,
+    text: raw[4] as string,
+    robotName: raw[5] as string,
+    display: raw[6] as string,
+    goTo: raw[7] as boolean,
+    seconds: raw[8] as number,
+    limit: raw[9] as number,
+    targets: (raw[10] as unknown[][]).map(unpackPlace),
+    reach: raw[11] as number,
+    question: raw[12] as string,
+    choices: raw[13] as Array<string>,
+    ends: raw[14] as Array<string>,
+    optional: raw[15] as boolean,
+    number: raw[16] as number,
+    count: raw[17] as number,
+  };
+}
+
+export function unpackEnrolled(raw: unknown[]): Enrolled {
+  return {
+    id: raw[0] as string,
+    order: raw[1] as string,
+    progress: raw[2] as string,
+  };
+}
+
+export function unpackStepRow(raw: unknown[]): StepRow {
+  return {
+    visit: raw[0] as number,
+    title: raw[1] as string,
+    state: raw[2] as string,
+    figures: raw[3] as string,
+  };
+}
+
+export function unpackConsole(raw: unknown[]): Console {
+  return {
+    type: "Console",
+    study: raw[1] as string,
+    folder: raw[2] as string,
+    status: raw[3] as string,
+    trouble: raw[4] as string,
+    actions: raw[5] as Array<string>,
+    participants: (raw[6] as unknown[][]).map(unpackEnrolled),
+    steps: (raw[7] as unknown[][]).map(unpackStepRow),
+  };
+}
+
 export function unpackFrame(raw: unknown[]): Frame {
   return {
     number: raw[0] as number,
@@ -1044,6 +1239,14 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackCameras(raw)];
     case 106:
       return [unpackLights(raw)];
+    case 120:
+      return [unpackPlayback(raw)];
+    case 121:
+      return [unpackOverview(raw)];
+    case 122:
+      return [unpackTrial(raw)];
+    case 123:
+      return [unpackConsole(raw)];
     default:
       return [];
   }

@@ -21,7 +21,8 @@ const PLAINEST_AT_M = 0.15;
 /** What an operator needs to notice: delays, the ghost, bumps, the minimap and warnings. */
 export class Awareness implements Feature {
   private readonly marks = new Marks();
-  private readonly bumps = new Bumps();
+  private bumps = new Bumps();
+  private jumps = 0;
   private readonly forecast = new Forecast();
   private readonly onsets = new Onsets();
   private readonly log = new Log();
@@ -45,7 +46,7 @@ export class Awareness implements Feature {
     cockpit.dials.push(minimap);
     cockpit.listeners.push((tiding) => {
       log.add(tiding);
-      this.senses.tell(tiding);
+      if (!cockpit.cameraOnly) this.senses.tell(tiding);
     });
     cockpit.notes.push(() => operator.selected && batteryNote(operator.selected));
     cockpit.menu.push({
@@ -69,6 +70,8 @@ export class Awareness implements Feature {
       this.wasCutOff = false;
       cockpit.tell(calm("The link is back"));
     } else if (event.type === "State") {
+      // After a seek, a higher count is no new hit.
+      if (this.jumps !== lab.jumps) [this.bumps, this.jumps] = [new Bumps(), lab.jumps];
       const robot = lab.robots.get(event.robot);
       const hit = robot && this.bumps.see(event, robot.info, performance.now());
       if (hit) cockpit.tell(hit);
@@ -89,7 +92,7 @@ export class Awareness implements Feature {
     this.measure(now);
     this.instruments.update(this.delay);
     for (const tiding of this.onsets.among(this.concerns, now)) cockpit.tell(tiding);
-    this.senses.tick(lab.leased, command?.linear ?? 0, now);
+    this.senses.tick(cockpit.cameraOnly ? undefined : lab.leased, command?.linear ?? 0, now);
     if (this.instruments.showsMap || cockpit.body.inVr) {
       this.minimap.update(
         this.bumps.shown(now).map(({ pose }) => pose),
@@ -119,7 +122,7 @@ export class Awareness implements Feature {
 
   private get concerns(): Tiding[] {
     const { lab, link } = this.services;
-    if (link.status !== "open") return [];
+    if (link.status !== "open" || this.services.cockpit.form) return [];
     const concerns = [...lab.robots.values()].flatMap((robot) => concernsOf(robot, lab));
     if (this.slowPeriods >= SLOW_PERIODS && lab.leased?.state) {
       concerns.push(warning("The link is slow", `${this.services.cockpit.linkFigures}.`));

@@ -9,6 +9,8 @@ export class Aim {
   purpose: Purpose = "goal";
   /** Whether something else, such as the editor, has the pointer. */
   isOverruled = () => false;
+  /** A study may have people drive by hand alone. */
+  isOffered = true;
   private on = false;
 
   get active(): boolean {

@@ -75,7 +75,9 @@ export function nextStep(
   if (operator.aim.active) return phrase(steps.aim);
   if (operator.canCancelGoal) return phrase(steps.going);
   if (operator.pilot.driving) return phrase(steps.driving);
-  return phrase(walking && operator.scheme === "keyboard" ? WALK_AND_DRIVE : steps.drive);
+  const text = walking && operator.scheme === "keyboard" ? WALK_AND_DRIVE : steps.drive;
+  // What comes last is about goals.
+  return phrase(operator.aim.isOffered ? text : text.replace(/( · [^·]*|, or tap .*)$/, ""));
 }
 
 /** The most urgent thing to say about the link and the selected robot. */

@@ -145,8 +145,8 @@ export class Operator implements LinkListener {
   }
 
   startAiming(purpose: Purpose = "goal"): void {
-    if (this.aim.isOverruled()) {
-      this.notify("Leave the editor first.");
+    if (this.aim.isOverruled() || !this.aim.isOffered) {
+      this.notify(this.aim.isOffered ? "Leave the editor first." : "Here you drive by hand.");
       return;
     }
     this.aim.active = !!(purpose === "goal" ? this.sendable() : this.placeable());

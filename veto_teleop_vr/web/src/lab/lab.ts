@@ -10,6 +10,9 @@ export class Lab implements LinkListener {
   world: World | undefined;
   rooms: Place[] = [];
   robots = new Map<string, TrackedRobot>();
+  /** How fast its time runs, and how often that has jumped: 1 and 0 but in a replay. */
+  pace = 1;
+  jumps = 0;
   readonly journeys = new Journeys();
 
   onEvent(event: ServerEvent): void {
@@ -33,6 +36,7 @@ export class Lab implements LinkListener {
       case "Proximity":
       case "Readings":
         this.robots.get(event.robot)?.accept(event);
+        if (this.pace < 1) this.robots.get(event.robot)?.keepReadings();
         break;
     }
   }

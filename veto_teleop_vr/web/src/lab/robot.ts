@@ -79,17 +79,22 @@ export class TrackedRobot {
     }
   }
 
+  /** For a replay that stands still, where no news is no silence. */
+  keepReadings(): void {
+    this.proximities.at = this.scans.at = performance.now();
+  }
+
   expire(): void {
     this.states.expire();
   }
 
   /** Eases the drawn pose to the newest state, carried forward briefly at its speed. */
-  advance(seconds: number): void {
+  advance(seconds: number, pace: number): void {
     const { pose } = this;
     const last = this.states.value;
     if (!pose || !last) return;
     const age = (performance.now() - this.states.at) / 1000;
-    const ahead = this.state ? Math.min(age, MAX_PREDICTION_S) : 0;
+    const ahead = this.state ? Math.min(age * pace, MAX_PREDICTION_S) : 0;
     const dx = last.x + Math.cos(last.yaw) * last.linear * ahead - pose.x;
     const dy = last.y + Math.sin(last.yaw) * last.linear * ahead - pose.y;
     const share = Math.hypot(dx, dy) > JUMP_M ? 1 : easing(seconds, SMOOTHING_S);

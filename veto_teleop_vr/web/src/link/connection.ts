@@ -43,7 +43,8 @@ export class Connection {
   status: LinkStatus = "connecting";
   refusal = "";
   frames = 0;
-  role: Welcome["role"] = "observer";
+  isReplay = false;
+  private granted: Welcome["role"] = "observer";
   /** Lets another socket, or the next one, speak for the same operator. */
   ticket = "";
   /** Smoothed; undefined while there is no link. */
@@ -62,6 +63,11 @@ export class Connection {
     private readonly key: string,
     public name: string,
   ) {}
+
+  /** In a replay, everyone only watches the lab. */
+  get role(): Welcome["role"] {
+    return this.isReplay ? "observer" : this.granted;
+  }
 
   listen(listener: Partial<LinkListener>): void {
     this.listeners.push(listener);
@@ -148,7 +154,7 @@ export class Connection {
     if (event.type === "Welcome") {
       this.status = "open";
       this.retryMs = FIRST_RETRY_MS;
-      this.role = event.role;
+      this.granted = event.role;
       this.ticket = event.ticket;
       if (event.resumed) this.rename(this.name);
     } else if (event.type === "Pong") {

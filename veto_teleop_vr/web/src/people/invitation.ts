@@ -54,7 +54,7 @@ export class InvitationCard {
 }
 
 /** One pixel a module; the style sheet enlarges it. */
-function paintQr(canvas: HTMLCanvasElement, rows: string[]): void {
+export function paintQr(canvas: HTMLCanvasElement, rows: string[]): void {
   canvas.width = canvas.height = rows.length + 2 * QUIET_MODULES;
   const pen = canvas.getContext("2d");
   if (!pen) return;

@@ -15,7 +15,7 @@ const ROOMY_SCREEN = "(min-width: 901px) and (min-height: 481px)";
 
 /** The selected robot's camera: its screen in the world, its panel, and its pan-tilt unit. */
 export class Video implements Feature {
-  private open: boolean;
+  private isWanted: boolean;
   private following = false;
   private lights: boolean | undefined;
   private cameras = new Map<string, Camera>();
@@ -28,7 +28,7 @@ export class Video implements Feature {
   constructor(private readonly services: Services) {
     const { link, stage, cockpit } = services;
     const isAffordable = !stage.quality.paced && matchMedia(ROOMY_SCREEN).matches;
-    this.open = (recall("camera") || String(isAffordable)) === "true";
+    this.isWanted = (recall("camera") || String(isAffordable)) === "true";
     this.feed = new Feed(link, () => this.onPicture());
     this.turret = new Turret(link);
     this.panel = new Panel({
@@ -72,7 +72,7 @@ export class Video implements Feature {
     const { camera, turret, feed } = this;
     const session = stage.renderer.xr.getSession();
     const isSeen = (session ?? document).visibilityState !== "hidden";
-    const gapMs = stage.quality.paced ? PACED_GAP_MS : 0;
+    const gapMs = stage.quality.paced && !cockpit.cameraOnly ? PACED_GAP_MS : 0;
     const wish = camera && { robot: camera.robot, bothEyes: !!session, gapMs };
     feed.follow(this.open && isSeen ? wish : undefined);
 
@@ -112,6 +112,12 @@ export class Video implements Feature {
     const lights = this.lights ?? null;
     const seen = { live: caption.live, screen: screen.visible ? shown : null };
     return { video: { open, watching, pictures, bytes, following, lights, pan, tilt, ...seen } };
+  }
+
+  private get open(): boolean {
+    const { cameraOnly, form } = this.services.cockpit;
+    // The ROV's camera runs behind the briefing, so that it is there at the start.
+    return cameraOnly || (this.isWanted && !form);
   }
 
   private get camera(): Camera | undefined {
@@ -172,8 +178,8 @@ export class Video implements Feature {
   }
 
   private toggle(): void {
-    this.open = !this.open;
-    remember("camera", String(this.open));
+    this.isWanted = !this.isWanted;
+    remember("camera", String(this.isWanted));
     this.tick();
   }
 

@@ -2,6 +2,7 @@ import { MathUtils, type PerspectiveCamera, Vector3 } from "three";
 import type { Deflection } from "../input/axes";
 import type { TrackedRobot } from "../lab/robot";
 import type { Viewpoint } from "../scene/viewpoint";
+import { BorrowedView } from "./borrowed";
 import { FollowView } from "./follow";
 import { OverheadView, spanAtOneMetre } from "./overhead";
 import type { Surroundings, View } from "./view";
@@ -19,6 +20,10 @@ const REFERENCE_HEIGHT_PX = 720;
 /** Holds the flat-screen views and gives the camera to the chosen one. */
 export class Director {
   current: ViewName = "follow";
+  /** Called when the person picks a view. */
+  onChosen: (() => void) | undefined;
+  fromAbove = false;
+  private readonly borrowed = new BorrowedView();
   private readonly views: Record<ViewName, View> = {
     follow: new FollowView(),
     walk: new WalkView(),
@@ -34,11 +39,8 @@ export class Director {
     return performance.now() - this.touchedAt < ACTIVE_MS;
   }
 
-  get fromAbove(): boolean {
-    return this.entered === this.views.overhead;
-  }
-
   show(name: ViewName): void {
+    this.onChosen?.();
     this.current = name;
     this.entered = undefined;
     this.touchedAt = performance.now();
@@ -61,8 +63,10 @@ export class Director {
   update(surroundings: Surroundings, look: Deflection, seconds: number): Viewpoint {
     const { camera } = this;
     const nothingToFollow = this.current === "follow" && !surroundings.robot?.pose;
-    const view = this.views[nothingToFollow ? "overhead" : this.current];
-    const fromAbove = view === this.views.overhead;
+    const { guide } = surroundings;
+    const view = guide ? this.borrowed : this.views[nothingToFollow ? "overhead" : this.current];
+    const fromAbove = guide?.fromAbove ?? view === this.views.overhead;
+    this.fromAbove = fromAbove;
     const half =
       Math.tan(MathUtils.degToRad(view.fov) / 2) / MathUtils.clamp(camera.aspect, 0.6, 1);
     Object.assign(camera, INDOOR_DEPTH, { fov: MathUtils.radToDeg(2 * Math.atan(half)) });

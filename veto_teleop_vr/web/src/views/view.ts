@@ -1,4 +1,5 @@
 import type { PerspectiveCamera } from "three";
+import type { Guide } from "../cockpit";
 import type { Deflection } from "../input/axes";
 import type { TrackedRobot } from "../lab/robot";
 import type { Barriers } from "../scene/barriers";
@@ -9,6 +10,7 @@ export interface Surroundings {
   /** xmin, ymin, xmax, ymax. */
   bounds: number[];
   walk: Deflection;
+  guide: Guide | undefined;
 }
 
 /** A way to place the camera on a flat screen. */

@@ -116,6 +116,10 @@ export class Presence implements Context, Immersion {
     }
   }
 
+  rejoin(): void {
+    this.travel.adopt("beside");
+  }
+
   askText(title: string, initial: string): Promise<string | undefined> {
     return this.boards.askText(title, initial);
   }

@@ -1,4 +1,5 @@
 import { Vector3 } from "three";
+import type { Guide } from "../cockpit";
 import type { TrackedRobot } from "../lab/robot";
 import { clamp, easing, type Pose, wrapAngle } from "../maths";
 import { direction } from "../scene/frames";
@@ -89,6 +90,7 @@ export class Travel {
 
     let motion = 0;
     if (this.posture === "table") this.handleModel(around, seconds);
+    else if (around.guide && !around.guide.fromAbove) motion = this.shadow(around.guide, seconds);
     else if (this.posture === "ride" && robot?.pose) motion = this.ride(robot, robot.pose, seconds);
     else motion = this.walk(around, seconds);
     motion = clamp(motion, 0, 1);
@@ -133,6 +135,18 @@ export class Travel {
     this.rig.pin(this.saddle, { ...carried, z }, carried.yaw - this.front, 1);
     if (!state) return 0;
     return Math.abs(state.linear) / DIZZY.linear + Math.abs(state.angular) / DIZZY.angular;
+  }
+
+  /** Stands where they stand, and turns in snaps: another's every glance would be sickening. */
+  private shadow({ head }: Guide, seconds: number): number {
+    const { rig } = this;
+    step.set(0, 0, -1).applyQuaternion(head.orientation);
+    const offAhead = wrapAngle(Math.atan2(step.y, step.x) - rig.yaw - this.front);
+    const snaps = Math.trunc(offAhead / SNAP_TURN / 1.2);
+    const distance = Math.hypot(head.position.x - rig.head.x, head.position.y - rig.head.y);
+    if (distance > JUMP.metres) this.blink = 1;
+    this.stand(head.position, rig.yaw + snaps * SNAP_TURN);
+    return seconds && (0.6 * distance) / seconds / DIZZY.linear;
   }
 
   private walk(around: Surroundings, seconds: number): number {

@@ -6,6 +6,7 @@ import type { Source } from "../sources/source";
 import type { Sources } from "../sources/sources";
 import type { Board, Touch } from "./board";
 import { Dock } from "./dock";
+import { FormBoard } from "./form";
 import { VrKeyboard } from "./keyboard";
 import { Menu } from "./menu";
 import { type Note, StatusPanel } from "./panel";
@@ -19,6 +20,7 @@ export class Boards extends Group {
   private readonly keyboard: VrKeyboard;
   readonly dock: Dock;
   private readonly panel: StatusPanel;
+  private readonly form: FormBoard;
   /** Nearest first. */
   private readonly all: Board[];
   private returnsToMenu = false;
@@ -36,7 +38,8 @@ export class Boards extends Group {
     this.keyboard = new VrKeyboard(() => operator.stop());
     this.dock = new Dock(operator, sources, () => this.toggleMenu());
     this.panel = new StatusPanel(services, notes);
-    this.all = [this.keyboard, this.menu, this.dock, this.panel];
+    this.form = new FormBoard(services.cockpit);
+    this.all = [this.keyboard, this.menu, this.dock, this.form, this.panel];
     this.add(...this.all);
   }
 
@@ -83,7 +86,9 @@ export class Boards extends Group {
 
   /** Call before pointing at them. */
   follow(seconds: number): void {
+    this.panel.visible = !this.services.cockpit.form;
     this.panel.follow(this.rig, seconds);
+    this.form.follow(this.rig, !this.isOpen, seconds);
     this.dock.follow(this.rig, !this.isOpen, seconds);
     for (const board of this.all) board.light(undefined);
   }
@@ -117,6 +122,7 @@ export class Boards extends Group {
       keyboard: keyboard.state,
       dock: { worn: dock.wearer?.side ?? null, items: dock.probe() },
       panel: panel.state,
+      form: this.form.state,
     };
   }
 

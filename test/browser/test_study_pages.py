@@ -1,0 +1,134 @@
+"""The experimenter's page, a participant in either display, and the replay of what they did."""
+
+import base64
+import json
+
+import cv2
+import numpy as np
+import pytest
+import vr_actions as vr
+
+STUDY = """\
+version: 1
+name: <b>Pilot</b>
+seed: 8
+tasks:
+  search: {kind: exploration, lab: lab.yaml, symbols: 1}
+conditions:
+  ROV: {display: rov, delay: 0.3, blackout: {every: 4, lasts: 2}}
+  VR: {display: vr}
+questionnaires:
+  form:
+    when: trial
+    questions:
+      ease: {text: "Easy?", scale: [1, 5], ends: [No, Yes]}
+      said: {text: "Why?"}
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("study")
+
+
+@pytest.fixture(scope="module")
+def lab(start_lab, office_lab, folder):
+    alone = "\n".join(line for line in office_lab().splitlines() if "piper" not in line)
+    (folder / "lab.yaml").write_text(alone)
+    (folder / "study.yaml").write_text(STUDY)
+    return start_lab(["study", "run", folder / "study.yaml", "--no-open"])
+
+
+def press(experimenter, label, confirms=False):
+    experimenter.page.get_by_role("button", name=label, exact=True).click()
+    if confirms:
+        experimenter.page.get_by_role("button", name="Yes").click()
+
+
+def brightness(viewer):
+    address = viewer.read("document.querySelector('#video canvas').toDataURL()")
+    data = np.frombuffer(base64.b64decode(address.partition(",")[2]), np.uint8)
+    return cv2.imdecode(data, cv2.IMREAD_GRAYSCALE).mean()
+
+
+def test_a_participant_drives_by_camera_and_then_in_vr_and_is_replayed(
+    lab, open_page, folder, start_lab, wait_until
+):
+    experimenter = open_page(lab.url, size=(900, 700))
+    experimenter.sees("#study-name", "<b>Pilot</b>")
+    press(experimenter, "Get a code")
+    experimenter.sees("#terms", "10 minutes")
+    link = experimenter.page.get_attribute("#address", "href")
+    person = open_page(link.replace("#", "?quality=low#"), "headset")
+    person.sees("#sheet", "Welcome")
+    press(experimenter, "New participant")
+    person.sees("#sheet", "Find them all")
+    assert person.read("veto.trial.display") == "rov"
+
+    press(experimenter, "Start")
+    person.until("veto.lease == 'rosie' && veto.radarEchoes > 50 && veto.video.live")
+    assert not any(map(person.page.is_visible, ("#view", "#minimap", "#fleet", "#vr", "#sheet")))
+    wait_until(lambda: brightness(person) < 5, "a blackout")
+    wait_until(lambda: brightness(person) > 60, "the picture")
+    person.until("veto.roundTripMs > 280")
+    start = lab.true_pose("rosie")
+    renew = person.hold_key("w")
+    wait_until(lambda: renew() or lab.true_pose("rosie").distance_to(start) > 0.1, "rosie to move")
+    press(experimenter, "Pause")
+    person.sees("#sheet", "Paused")
+    wait_until(lambda: lab.odometry("rosie").linear == 0, "rosie to halt")
+    person.page.keyboard.up("w")
+    press(experimenter, "Abort", confirms=True)
+    press(person, "4")
+    person.page.fill("#sheet textarea", "=1+1 it was fine")
+    press(person, "Next")
+
+    person.until("veto.trial.display == 'vr'")
+    vr.enter_vr(person)
+    press(experimenter, "Start")
+    person.until("veto.lease == 'rosie' && !veto.form.open")
+    person.until("veto.panel.notes.some(note => note.startsWith('Search'))")
+    vr.act(person, "headset.controllers.right.updateAxes('thumbstick', 0, -1)")
+    renew = person.hold(
+        lambda held: vr.act(
+            person, f"headset.controllers.right.updateButtonValue('squeeze', {+held})"
+        )
+    )
+    person.until_while(f"Math.hypot(veto.robots.rosie.x - {start.x}, 0) > 0.7", renew)
+    eye = person.read("veto.eye")
+    press(experimenter, "Abort", confirms=True)
+    vr.act(person, "headset.controllers.right.updateButtonValue('squeeze', 0)")
+    vr.act(person, "headset.controllers.right.updateAxes('thumbstick', 0, 0)")
+    for label in ("2", "Back", "5", "Write an answer"):
+        vr.push_button(person, "form", label)
+    vr.type_text(person, "ok")
+    person.until("veto.form.text == 'You have finished the study.'")
+    experimenter.sees("#participants", "finished")
+    answers = sorted(folder.glob("study-results/P01/*-form.json"))
+    assert [json.loads(file.read_text())["given"] for file in answers] == [
+        {"ease": "4", "said": "=1+1 it was fine"},
+        {"ease": "5", "said": "ok"},
+    ]
+    for viewer in (person, experimenter):
+        viewer.page.close()
+    assert lab.close() == 0
+
+    (bag,) = folder.glob("study-results/P01/*-VR-search.1")
+    replay = start_lab(["replay", bag, "--port", 0, "--no-open", "--paused"])
+    watcher = open_page(replay.url.replace("#", "?quality=low#"), "headset")
+    watcher.until("window.veto?.levelLoaded && veto.replay?.marks.some(m => m.kind == 'end')")
+    assert not watcher.page.is_visible("#stop")
+    watcher.page.click("#replay .marks [title$='aborted']")
+    watcher.until("veto.replay.position > 1 && veto.replay.trailSteps > 1")
+    watcher.page.select_option("#replay .eyes", label="P01's view")
+    watcher.page.keyboard.press("Space")
+    watcher.until("veto.replay.position == veto.replay.duration && veto.replay.paused")
+    watcher.until(f"Math.hypot(...veto.eye.map((value, axis) => value - {eye}[axis])) < 1.5")
+    assert watcher.read("[veto.targetsShown, veto.eye[2] > 1.5]") == [["star"], True]
+    vr.enter_vr(watcher)
+    vr.choose(watcher, "Replay", "Slower", close=False)
+    vr.choose(watcher, "Replay", "Go to 0:00")
+    watcher.until("veto.replay.position < 1 && veto.replay.speed == 0.5")
+    watcher.until(f"Math.abs(veto.robots.rosie.x - {start.x}) < 0.1")
+    vr.answer(watcher, "Play")
+    watcher.until("!veto.replay.paused")

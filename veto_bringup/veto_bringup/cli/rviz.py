@@ -1,0 +1,23 @@
+"""`veto rviz`: writes a lab's configuration for rviz, such as for another machine."""
+
+import argparse
+from pathlib import Path
+
+from veto_bringup.cli.result import Result
+from veto_bringup.lab_file import load_lab
+from veto_bringup.rviz.config import config_text
+from veto_common.errors import InputError
+from veto_common.files import write_atomic
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("lab", type=Path, metavar="LAB", help="the lab file")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.rviz")
+
+
+def run(args: argparse.Namespace) -> Result:
+    robots = [robot.name for robot in load_lab(args.lab).robots]
+    if args.output.suffix.lower() != ".rviz":
+        raise InputError(args.output, "the name must end in .rviz.")
+    write_atomic(args.output, config_text(robots).encode())
+    return Result(f"Wrote {args.output}. Start the lab with --rviz for its walls and zones.")

@@ -1,0 +1,123 @@
+"""`veto study`: runs a user study, reports on it, and scores its bags again."""
+
+import argparse
+import os
+from pathlib import Path
+
+import msgspec
+
+from veto_bringup.cli import arguments, up
+from veto_bringup.cli.result import Result
+from veto_common.errors import InputError
+from veto_common.files import write_atomic
+from veto_study.trials.referee import Score
+from veto_study.trials.results import TRIAL_FILE, Results
+from veto_study.trials.study_file import load_study
+
+PAPER = Path(__file__).parents[1] / "studies" / "paper.yaml"
+STUDY_HELP = "the study file, or `paper` for the one that comes with VETO"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="run|check|report|rescore")
+    run = verbs.add_parser("run", help="run participants through a study")
+    run.add_argument("study", type=Path, metavar="STUDY", help=STUDY_HELP)
+    run.add_argument(
+        "-o", "--output", type=Path, metavar="DIR", help="for the results; STUDY-results otherwise"
+    )
+    run.add_argument(
+        "--scripted",
+        type=arguments.count(1),
+        default=0,
+        metavar="N",
+        help="rehearse with so many scripted operators, and end",
+    )
+    up.add_viewer_arguments(run)
+    run.add_argument("--no-open", action="store_true", help="do not open the browser")
+    check = verbs.add_parser("check", help="check a study file and its labs")
+    check.add_argument("study", type=Path, metavar="STUDY", help=STUDY_HELP)
+    report = verbs.add_parser("report", help="write CSV tables and an HTML page")
+    report.add_argument("folder", type=Path, metavar="DIR", help="the results")
+    report.add_argument("-o", "--output", type=Path, metavar="DIR", help="DIR/report otherwise")
+    rescore = verbs.add_parser("rescore", help="score bags again, and compare")
+    rescore.add_argument("folder", type=Path, metavar="DIR", help="the results, or one trial's bag")
+    for verb in (check, report, rescore):
+        verb.add_argument("--json", action="store_true", help="print one JSON value")
+
+
+def run(args: argparse.Namespace) -> Result:
+    return {"run": _run, "check": _check, "report": _report, "rescore": _rescore}[args.verb](args)
+
+
+def _study_file(path: Path) -> Path:
+    return PAPER if str(path) == "paper" and not path.is_file() else path
+
+
+def _run(args: argparse.Namespace) -> Result:
+    from veto_bringup.study.node import Options, run_study
+
+    file = _study_file(args.study)
+    folder = args.output or (Path() if file == PAPER else file.parent) / f"{file.stem}-results"
+    options = Options(args.port, args.lan, not (args.no_open or args.scripted), args.scripted)
+    return Result("", status=run_study(load_study(file), folder, options))
+
+
+def _check(args: argparse.Namespace) -> Result:
+    from veto_bringup.study.settings import settings_of
+
+    study = load_study(_study_file(args.study))
+    settings_of(study)
+    parts = {part: [*getattr(study, part)] for part in ("tasks", "conditions", "questionnaires")}
+    lines = (f"{part}: {', '.join(names) or 'none'}" for part, names in parts.items())
+    return Result("\n  ".join((f"{study.name} can be run.", *lines)), {"name": study.name, **parts})
+
+
+def _report(args: argparse.Namespace) -> Result:
+    from veto_study.report.findings import Findings
+    from veto_study.report.page import report_page
+    from veto_study.report.tables import tables
+
+    findings, folder = Findings(Results(args.folder)), args.output or args.folder / "report"
+    files = {"report.html": report_page(findings), **tables(findings)}
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(folder, f"cannot be made ({error.strerror}).") from None
+    for name, content in files.items():
+        write_atomic(folder / name, content)
+    count, who = len(findings.participants), ("participants", "scripted operators")
+    return Result(
+        f"Wrote {folder / 'report.html'} and {len(files) - 1} tables, "
+        f"from {len(findings.counted)} trials of {count} {who[findings.is_scripted]}.",
+        {
+            "files": [str(folder / name) for name in files],
+            "participants": count,
+            "trials": len(findings.counted),
+            "scripted": findings.is_scripted,
+        },
+    )
+
+
+def _rescore(args: argparse.Namespace) -> Result:
+    from veto_study.bag.reader import own_files
+    from veto_study.trials.results import read_attempt
+    from veto_study.trials.scoring import rescore
+
+    if own_files(args.folder) or not os.path.isdir(args.folder):
+        bags = [args.folder]
+    else:
+        kept = sorted(Results(args.folder).folder.glob(f"*/*/{TRIAL_FILE}"))
+        bags = [file.parent for file in kept if own_files(file.parent)]
+    rows, lines = [], []
+    for bag in bags:
+        score, attempt = rescore(bag).referee.score, read_attempt(bag)
+        is_same = attempt.score == score if attempt else None
+        verdict = {True: "as stored", False: "NOT AS STORED", None: "none is stored"}[is_same]
+        rows.append({"bag": str(bag), **_figures(score), "same": is_same})
+        lines.append(f"{bag}: {score.outcome}, {score.figures}; {verdict}")
+    differs = any(row["same"] is False for row in rows)
+    return Result("\n".join(lines) or "No trial has a bag.", rows, int(differs))
+
+
+def _figures(score: Score) -> dict[str, object]:
+    return {k: v for k, v in msgspec.structs.asdict(score).items() if not isinstance(v, list)}

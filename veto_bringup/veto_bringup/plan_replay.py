@@ -1,0 +1,103 @@
+"""What runs for a replay: no robot, no relay, and a ROS domain of its own on this machine."""
+
+import contextlib
+import socket
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from veto_bringup.lab import LIVE
+from veto_bringup.lab_viewer import Joining
+from veto_bringup.process import Process
+from veto_bringup.rviz.config import rviz_processes
+from veto_bringup.venue import Plan, environment, lock_domain, open_venue, ros_domain
+from veto_common.errors import InputError, VetoError
+from veto_common.ros import topics
+from veto_mapping.logs.read import open_log
+from veto_study.bag.reader import Bag, own_files
+from veto_study.bag.writer import BagWriter
+from veto_study.recorded_topics import message_of
+from veto_teleop_vr import address
+
+DOMAINS = range(215, 233)
+"""Far from those that people pick, and clear of the ports that the kernel hands out."""
+WAYS_OUT = ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS_SUPER_CLIENT")
+FOREIGN_ROBOT = "robot"
+
+
+@dataclass(frozen=True)
+class Replay:
+    bag: Path
+    port: int = address.DEFAULT_PORT
+    lan: bool = False
+    rviz: bool = False
+    paused: bool = False
+    speed: float = 1.0
+    scan_topics: tuple[str, ...] = ()
+
+
+@contextlib.contextmanager
+def prepare_replay(replay: Replay, open_browser: bool = False) -> Iterator[Plan]:
+    host = address.EVERYWHERE if replay.lan else address.DEFAULT_HOST
+    domain, lock = _free_domain()
+    with lock, open_venue(host, replay.port, Joining()) as venue:
+        bag = replay.bag.absolute()
+        if own_files(bag):
+            robots, helpers = _for_own_bag(replay.bag)
+        else:
+            robots, bag = [FOREIGN_ROBOT], venue.folder / "mapped"
+            helpers = _for_foreign_bag(replay, bag)
+        player = {
+            "bag": str(bag),
+            "title": replay.bag.absolute().name,
+            "paused": replay.paused,
+            "speed": replay.speed,
+            "live": bool(helpers),
+        }
+        processes = (
+            Process("veto_study", "player", parameters=player),
+            *helpers,
+            venue.viewer(replay=True),
+            *(rviz_processes(robots, venue.folder, True, False) if replay.rviz else ()),
+            venue.announcer((), open_browser),
+        )
+        isolation = {"ROS_DOMAIN_ID": str(domain), **dict.fromkeys(WAYS_OUT, "")}
+        plan = Plan(processes, environment("localhost") | isolation, venue.folder)
+        plan.write_parameters()
+        print(f"veto: replaying {replay.bag} in ROS_DOMAIN_ID={domain}.", file=sys.stderr)
+        yield plan
+
+
+def _free_domain() -> tuple[int, socket.socket]:
+    for domain in DOMAINS:
+        if domain != ros_domain() and (lock := lock_domain(domain)):
+            return domain, lock
+    raise VetoError(f"{len(DOMAINS)} replays are running already; end one.")
+
+
+def _for_own_bag(path: Path) -> tuple[list[str], list[Process]]:
+    bag = Bag(path)
+    if not (world := bag.oldest(topics.WORLD.name)):
+        cause = "recording ended before the lab had a map, so there is nothing to show."
+        raise bag.damage[0] if bag.damage else InputError(path, cause)
+    suffix = f"/{topics.ROBOT_DESCRIPTION.name}"
+    robots = [name[1:].removesuffix(suffix) for name in bag.channels if name.endswith(suffix)]
+    # The recorded world has the zones and places; the map server only builds the level.
+    level = _map_server({topics.WORLD.name: "/veto/unused_world"})
+    return sorted(robots), [level] * message_of(world, topics.WORLD).live
+
+
+def _for_foreign_bag(replay: Replay, mapped: Path) -> list[Process]:
+    open_log(replay.bag, replay.scan_topics)
+    # The player follows this bag as it grows.
+    BagWriter(mapped).close()
+    arguments = (str(replay.bag.absolute()), str(mapped), *replay.scan_topics)
+    return [
+        Process("veto_bringup", "transcribe", arguments=arguments, is_node=False),
+        _map_server({}),
+    ]
+
+
+def _map_server(remappings: dict[str, str]) -> Process:
+    return Process("veto_mapping", "map_server", parameters={"map": LIVE}, remappings=remappings)

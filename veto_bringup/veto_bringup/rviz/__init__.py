@@ -1,0 +1,1 @@
+"""Inspecting a lab in rviz."""

@@ -1,0 +1,164 @@
+"""Takes one participant at a time through a study, as the experimenter asks."""
+
+from collections.abc import Callable
+from datetime import date
+
+from veto_bringup.plan import start_bag
+from veto_bringup.study.backstage import Backstage
+from veto_bringup.study.settings import Setting
+from veto_bringup.study.trial_run import Tell, TrialRun
+from veto_common.errors import VetoError
+from veto_study.recorder import Recorder
+from veto_study.trials import scoring
+from veto_study.trials.course import Course
+from veto_study.trials.results import Participant, Results
+from veto_study.trials.schedule import Step, seed_of
+from veto_study.trials.study import Condition
+
+ACTIONS = {
+    "idle": ("enrol", "select"),
+    "resting": ("enrol", "select", "leave", "visit"),
+    "asking": ("leave", "skip", "answer", "back"),
+    "preparing": ("leave", "skip", "reset"),
+    "ready": ("leave", "skip", "reset", "start"),
+    "countdown": ("abort", "reset"),
+    "running": ("pause", "abort", "reset"),
+    "paused": ("resume", "abort", "reset"),
+}
+
+
+class Conductor:
+    def __init__(
+        self,
+        results: Results,
+        settings: dict[str, Setting],
+        backstage: Backstage,
+        recorder: Recorder,
+        tell: Tell,
+    ) -> None:
+        self.results = results
+        self.study = study = results.study
+        self.settings = settings
+        self.backstage = backstage
+        self.courses = {p.id: Course(results, p) for p in results.participants()}
+        self.course: Course | None = None
+        self.run: TrialRun | None = None
+        self.trouble = ""
+        self._recorder = recorder
+        self._tell = tell
+        self._visit = 0
+        # A page shows nothing until there is a building.
+        first = next(iter(settings.values()))
+        backstage.set_up(first.lab_for(next(iter(study.conditions.values()))))
+
+    @property
+    def step(self) -> Step | None:
+        """The one in hand. A later visit's is not, until the experimenter begins that visit."""
+        step = self.course and self.course.step
+        return step if step and step.visit <= self._visit else None
+
+    @property
+    def condition(self) -> Condition | None:
+        return self.study.conditions.get(self.step.condition) if self.step else None
+
+    @property
+    def phase(self) -> str:
+        if self.run:
+            return self.run.phase
+        if not self.step:
+            return "resting" if self.course else "idle"
+        if self.step.questionnaire:
+            return "asking"
+        return "preparing" if self.backstage.awaited else "ready"
+
+    @property
+    def actions(self) -> list[str]:
+        if self.run and self.phase == "preparing":
+            return []
+        has_more = bool(self.course and self.course.step)
+        return [action for action in ACTIONS[self.phase] if has_more or action != "visit"]
+
+    def act(self, action: str, subject: str, text: str) -> None:
+        if action not in self.actions:
+            raise VetoError(f"The study cannot {action} while it is {self.phase}.")
+        run, course, today = self.run, self.course, date.today()
+        if run and action in ("pause", "resume"):
+            run.tell(scoring.PAUSE if action == "pause" else scoring.RESUME, f"{action.title()}d")
+        elif run:
+            run.end("aborted" if action == "abort" else "reset")
+        elif action == "enrol":
+            self._select(self._enrol(subject == "scripted"))
+        elif action == "select":
+            self._select(subject)
+        elif course:
+            moves: dict[str, Callable[[], None]] = {
+                "leave": self._leave,
+                "visit": self._begin_visit,
+                "start": lambda: self._start(course.person),
+                "reset": self._spoil_lab,
+                "skip": lambda: course.skip(today),
+                "answer": lambda: course.answer(subject, text, today),
+                "back": lambda: course.take_back(today),
+            }
+            moves[action]()
+
+    def advance(self) -> None:
+        entries = self._recorder.collect()
+        self.backstage.watch(entries)
+        if self.run:
+            self.run.take(entries)
+            self.trouble = self.run.bag.trouble and f"{self.run.bag.trouble}; the bag has a gap."
+            if self.run.is_over:
+                self._keep(self.run)
+        elif (step := self.step) and self.condition and not step.questionnaire:
+            self.backstage.set_up(self.settings[step.task].lab_for(self.condition))
+
+    def close(self) -> None:
+        if self.run:
+            self._keep(self.run)
+
+    def _enrol(self, scripted: bool) -> str:
+        if scripted and not all(setting.robot.simulated for setting in self.settings.values()):
+            raise VetoError("Scripted operators drive only simulated robots.")
+        person = self.results.enrol(scripted)
+        self.courses[person.id] = Course(self.results, person)
+        return person.id
+
+    def _select(self, participant: str) -> None:
+        if participant not in self.courses:
+            raise VetoError(f"There is no participant {participant}.")
+        self.course = course = self.courses[participant]
+        self._visit = course.step.visit - bool(course.next_visit_on) if course.step else 0
+
+    def _leave(self) -> None:
+        self.course = None
+
+    def _begin_visit(self) -> None:
+        self._visit += 1
+
+    def _spoil_lab(self) -> None:
+        self.backstage.is_used = True
+
+    def _start(self, person: Participant) -> None:
+        step, condition = self.step, self.condition
+        assert step
+        assert condition
+        folder, setting = self.results.next_bag(person, step), self.settings[step.task]
+        seed = seed_of(self.study.seed, person.id, folder.name)
+        rules = setting.rules(seed)
+        start_bag(setting.lab, folder)
+        self._recorder.collect()
+        self.run = TrialRun(folder, rules, condition, seed, self._tell)
+        self.run.take(self._recorder.latched())
+        self._spoil_lab()
+
+    def _keep(self, run: TrialRun) -> None:
+        """If the disk is full this is tried again, for as long as the study runs."""
+        try:
+            self.results.keep_attempt(run.folder, run.close())
+        except VetoError as error:
+            self.trouble = f"The result is not saved yet: {error}"
+            return
+        self.run, self.trouble = None, ""
+        if self.course:
+            self.course.catch_up()

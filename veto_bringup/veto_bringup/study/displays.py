@@ -1,0 +1,104 @@
+"""What a study shows its participant, and its experimenter."""
+
+import math
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from veto_bringup.study.conductor import Conductor
+from veto_msgs import msg
+from veto_study.trials.course import Course
+from veto_study.trials.results import Attempt
+from veto_teleop_vr import protocol
+
+
+def trial_message(conductor: Conductor) -> Any:
+    course, step, condition = conductor.course, conductor.step, conductor.condition
+    trial = msg.Trial(phase=conductor.phase, participant=course.person.id if course else "")
+    trial.display = condition.display if condition else ""
+    if not course:
+        trial.title, trial.text = "Welcome", "The experimenter will be with you in a moment."
+    elif not step:
+        trial.title = "Thank you"
+        trial.text = "That is all for today." if course.step else "You have finished the study."
+    elif course.form and (question := course.question):
+        trial.title, trial.text, trial.question = (
+            course.form.title,
+            question.text,
+            course.question_key,
+        )
+        trial.choices, trial.ends, trial.optional = (
+            question.choices,
+            question.ends,
+            question.optional,
+        )
+        trial.number, trial.count = len(course.given) + 1, len(course.form.questions)
+    elif condition:
+        task = conductor.study.tasks[step.task]
+        trial.title, trial.text = task.name, task.instructions
+        trial.limit, trial.reach = float(task.time_limit), float(task.reach)
+        trial.robot_name, trial.go_to = conductor.settings[task.name].robot.name, condition.go_to
+        trial.delay, trial.loss = float(condition.delay), float(condition.loss)
+    if run := conductor.run:
+        trial.seconds, trial.seed = float(math.floor(run.seconds)), run.seed
+        trial.blackout = run.is_blacked_out
+        for target in run.rules.targets:
+            kind = "found" if target in run.referee.found else "symbol"
+            kind = "finish" if target.name == "finish" else kind
+            trial.targets.append(msg.Place(kind=kind, name=target.name, x=target.x, y=target.y))
+    return trial
+
+
+def console(conductor: Conductor) -> protocol.Console:
+    return protocol.Console(
+        conductor.study.name,
+        str(conductor.results.folder.absolute()),
+        _status(conductor),
+        conductor.trouble,
+        conductor.actions,
+        [
+            protocol.Enrolled(name, " then ".join(course.person.order), _progress(course))
+            for name, course in conductor.courses.items()
+        ],
+        [*_steps(conductor, conductor.course)] if conductor.course else [],
+    )
+
+
+def _status(conductor: Conductor) -> str:
+    course, phase = conductor.course, conductor.phase
+    if not course:
+        return "Enrol a new participant, or choose one who has come back."
+    if phase == "preparing":
+        return f"Waiting for {conductor.backstage.awaited or 'the lab'}."
+    if phase == "asking" and course.question:
+        return f"{course.person.id} is answering: {course.question.text}"
+    if phase == "resting":
+        due = course.next_visit_on
+        early = (
+            f" That is in {(due - date.today()).days} days." if due and due > date.today() else ""
+        )
+        return f"{course.person.id}: {_progress(course)}.{early}"
+    return {"ready": "Ready to start.", "countdown": "Starting."}.get(phase, f"{phase.title()}.")
+
+
+def _progress(course: Course) -> str:
+    if not course.step:
+        return "finished"
+    if due := course.next_visit_on:
+        return f"visit {course.step.visit} is due on {due}"
+    return f"{len(course.done)} of {len(course.steps)} steps"
+
+
+def _steps(conductor: Conductor, course: Course) -> Iterator[protocol.StepRow]:
+    for number, step in enumerate(course.steps):
+        state = figures = ""
+        if number < len(course.done):
+            done = course.done[number]
+            if isinstance(done, Attempt):
+                state, figures = done.score.outcome, done.score.figures
+            else:
+                asked = conductor.study.questionnaires[step.questionnaire].questions
+                state = "answered" if len(done.given) == len(asked) else "skipped"
+        elif step == conductor.step:
+            state, figures = "now", conductor.run.referee.score.figures if conductor.run else ""
+        yield protocol.StepRow(step.visit, step.title, state, figures)

@@ -1,0 +1,130 @@
+"""The study's node, which runs in the `veto study run` process and supervises all the others."""
+
+import os
+import sys
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from std_msgs.msg import String
+
+from veto_bringup.study import displays, scripted
+from veto_bringup.study.backstage import Backstage
+from veto_bringup.study.conductor import Conductor
+from veto_bringup.study.settings import Setting, settings_of
+from veto_bringup.supervisor import Child, end_all
+from veto_bringup.venue import Plan, environment, open_venue, own_domain
+from veto_common.errors import VetoError
+from veto_common.health import Health, Level
+from veto_common.ros import topics
+from veto_common.ros.node import VetoNode, run_node
+from veto_msgs import msg
+from veto_msgs.srv import StudyRequest
+from veto_study.recorder import POLL_S, Recorder
+from veto_study.trials.recovery import recover
+from veto_study.trials.results import Results, open_results
+from veto_study.trials.study import Study
+
+CONSOLE_S = 0.25
+
+
+@dataclass(frozen=True)
+class Options:
+    port: int | None = None
+    lan: bool = False
+    open_browser: bool = False
+    scripted: int = 0
+
+
+class StudyNode(VetoNode):
+    def __init__(
+        self,
+        results: Results,
+        settings: dict[str, Setting],
+        plan: Plan,
+        rehearsal: Future[None] | None,
+    ) -> None:
+        super().__init__("study", "/veto")
+        self._rehearsal = rehearsal
+        self._events = self.publisher(topics.EVENTS)
+        self._trial, self._console = self.publisher(topics.TRIAL), self.publisher(topics.CONSOLE)
+        self._shown: dict[str, object] = {}
+        robots = {robot.name for setting in settings.values() for robot in setting.lab.robots}
+        recorder = Recorder(self, sorted(robots))
+        self._children = [Child(plan, process) for process in plan.processes]
+        self._backstage = Backstage(plan.folder / "lab", recorder)
+        self._conductor = Conductor(results, settings, self._backstage, recorder, self._tell)
+        self.create_service(StudyRequest, topics.STUDY_SERVICE, self._on_request)
+        self.every(POLL_S, self._step)
+        self.every(CONSOLE_S, self._show_console)
+
+    def health(self) -> Health:
+        trouble = self._conductor.trouble
+        return Health(Level.ERROR if trouble else Level.OK, trouble or self._conductor.phase)
+
+    def close(self) -> None:
+        self._backstage.close()
+        self._conductor.close()
+        end_all(self._children)
+
+    def _step(self) -> None:
+        for child in self._children:
+            if child.refused_to_start:
+                raise VetoError(f"the {child.process.label} did not start.")
+            child.keep_running(time.monotonic())
+        self._conductor.advance()
+        self._show_trial()
+        if self._rehearsal and self._rehearsal.done():
+            self._rehearsal.result()
+            self.is_finished = True
+
+    def _tell(self, kind: str, text: str, robot: str, data: str) -> None:
+        self._events.publish(msg.Event(kind=kind, text=text, robot=robot, data=data))
+
+    def _on_request(self, request: Any, response: Any) -> Any:
+        try:
+            self._conductor.act(request.action, request.subject, request.text)
+            self._step()
+            response.ok = True
+        except VetoError as error:
+            response.reason = str(error)
+        self._show_console()
+        return response
+
+    def _show_trial(self) -> None:
+        if (trial := displays.trial_message(self._conductor)) != self._shown.get("trial"):
+            self._shown["trial"] = trial
+            self._trial.publish(trial)
+
+    def _show_console(self) -> None:
+        if (console := displays.console(self._conductor)) != self._shown.get("console"):
+            self._shown["console"] = console
+            self._console.publish(String(data=msgspec.json.encode(console).decode()))
+
+
+def run_study(study: Study, folder: Path, options: Options) -> int:
+    """Until Ctrl-C, or until the scripted operators are done."""
+    settings = settings_of(study)
+    lab = next(iter(settings.values())).lab
+    lab = lab.on_lan() if options.lan else lab
+    port = lab.port if options.port is None else options.port
+    with (
+        open_venue(lab.host, port, lab.joining, "study") as venue,
+        own_domain(),
+        open_results(folder, study) as results,
+    ):
+        recover(results)
+        for name, setting in settings.items():
+            results.keep_plan(name, setting.plan)
+        processes = venue.viewer(study=True), venue.announcer((), options.open_browser)
+        plan = Plan(processes, environment(lab.discovery), venue.folder)
+        plan.write_parameters()
+        os.environ.update(plan.environment)
+        print(f"veto: {study.name}; results go to {folder}. Ctrl-C ends it.", file=sys.stderr)
+        rehearsal = None
+        if options.scripted:
+            rehearsal = scripted.rehearse(venue.url, settings, options.scripted, study.seed)
+        return run_node(lambda: StudyNode(results, settings, plan, rehearsal))

@@ -1,0 +1,87 @@
+"""One attempt at a trial. It is scored from the very entries that go into its bag."""
+
+import time
+from collections.abc import Callable
+from datetime import date
+from pathlib import Path
+
+import msgspec
+
+from veto_study.bag.records import Entry
+from veto_study.bag.writer import Spooler
+from veto_study.trials import scoring
+from veto_study.trials.referee import Rules
+from veto_study.trials.results import Attempt
+from veto_study.trials.schedule import is_blacked_out
+from veto_study.trials.study import Condition
+
+COUNTDOWN_S = 3.0
+
+Tell = Callable[[str, str, str, str], None]
+"""Publishes an event's kind, text, robot and data. It comes back among the entries."""
+
+
+class TrialRun:
+    def __init__(
+        self, folder: Path, rules: Rules, condition: Condition, seed: int, tell: Tell
+    ) -> None:
+        self.folder = folder
+        self.bag = Spooler(folder)
+        self.rules = rules
+        self.seed = seed
+        self.is_blacked_out = False
+        self._condition = condition
+        self._scorer = scoring.Scorer()
+        self.referee = self._scorer.referee
+        self._publish = tell
+        self._starts_at = time.monotonic() + COUNTDOWN_S
+        self._has_begun = self._is_ending = False
+        self.tell(scoring.PREPARE, "Get ready", rules)
+
+    @property
+    def phase(self) -> str:
+        if self.referee.is_over or self._is_ending:
+            return "preparing"
+        if self.referee.rules is None:
+            return "countdown"
+        return "running" if self.referee.is_running else "paused"
+
+    @property
+    def seconds(self) -> float:
+        if self.referee.rules is None:
+            return min(time.monotonic() - self._starts_at, -0.001)
+        return self.referee.score.seconds
+
+    @property
+    def is_over(self) -> bool:
+        return self._scorer.has_seen_end
+
+    def tell(self, kind: str, text: str, data: object = None) -> None:
+        encoded = "" if data is None else msgspec.json.encode(data).decode()
+        self._publish(kind, text, self.rules.robot, encoded)
+
+    def end(self, outcome: str) -> None:
+        if not self._is_ending:
+            self._is_ending = True
+            self.tell(scoring.END, f"The trial ended: {outcome.replace('_', ' ')}", outcome)
+
+    def take(self, entries: list[Entry]) -> None:
+        self.bag.put(entries)
+        for entry in entries:
+            self._scorer.take(entry)
+        referee = self.referee
+        while referee.news:
+            self.tell(*referee.news.pop(0))
+        if referee.is_over:
+            self.end(referee.score.outcome)
+        elif not self._has_begun and time.monotonic() >= self._starts_at:
+            self._has_begun = True
+            self.tell(scoring.START, "The trial started")
+        is_dark = referee.is_running and is_blacked_out(self._condition, self.seed, self.seconds)
+        if is_dark != self.is_blacked_out:
+            self.is_blacked_out = is_dark
+            self.tell("blackout", "The camera " + ("went black" if is_dark else "is back"), is_dark)
+
+    def close(self) -> Attempt:
+        self.bag.close()
+        return Attempt(date.today(), self.referee.score, self.rules.targets, self.bag.lost)

@@ -1,0 +1,115 @@
+"""What a lab, a replay and a study all need: a ROS domain, a private folder and a viewer."""
+
+import contextlib
+import json
+import os
+import socket
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from veto_bringup.lab_viewer import Joining
+from veto_bringup.process import Process
+from veto_common.errors import VetoError
+from veto_common.files import write_atomic
+from veto_teleop_vr import address
+
+PRIVATE = 0o600
+
+
+@dataclass(frozen=True)
+class Plan:
+    processes: tuple[Process, ...]
+    environment: Mapping[str, str]
+    folder: Path
+    """Private to this run: the key, parameter files, and what outlives a restarted process."""
+
+    def parameter_file(self, process: Process) -> Path:
+        return self.folder / f"{process.namespace.strip('/')}.{process.executable}.yaml"
+
+    def write_parameters(self, use_sim_time: bool = False) -> None:
+        for process in self.processes:
+            parameters = {**process.parameters, "use_sim_time": use_sim_time}
+            # JSON is YAML, and its quotes keep a name such as "on" a string.
+            text = json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False)
+            write_atomic(self.parameter_file(process), text.encode())
+
+
+@dataclass(frozen=True)
+class Venue:
+    folder: Path
+    url: str
+    """The admin's."""
+    viewer_parameters: Mapping[str, object]
+
+    def viewer(self, **more: object) -> Process:
+        return Process("veto_teleop_vr", "viewer", parameters={**self.viewer_parameters, **more})
+
+    def announcer(self, robots: Sequence[str], open_browser: bool) -> Process:
+        arguments = (str(self.folder / "url"), *robots, *["--open"] * open_browser)
+        return Process("veto_bringup", "announce", arguments=arguments, is_node=False)
+
+
+@contextlib.contextmanager
+def open_venue(host: str, port: int, joining: Joining, page: str = "") -> Iterator[Venue]:
+    with address.listen(host, port) as probe:
+        port = probe.getsockname()[1]
+    with tempfile.TemporaryDirectory(prefix="veto-") as name:
+        folder, key = Path(name), address.new_key()
+        write_atomic(folder / "key", key.encode(), PRIVATE)
+        identity = joining.identity(host, folder)
+        pin = identity.pin if identity else ""
+        url = address.operator_url(joining.names(host)[0], port, key, pin).replace("#", f"{page}#")
+        write_atomic(folder / "url", url.encode(), PRIVATE)
+        parameters = {
+            "host": host,
+            "port": port,
+            "name": joining.name,
+            "key_file": str(folder / "key"),
+            "kicks_file": str(folder / "kicks.json"),
+            # A parameter file cannot give an empty list a type.
+            "allow": [*joining.allow] or [""],
+            "deny": [*joining.deny] or [""],
+            "reconnect_window": float(joining.reconnect_window),
+            **({key: str(path) for key, path in identity._asdict().items()} if identity else {}),
+        }
+        yield Venue(folder, url, parameters)
+
+
+def environment(discovery: str) -> dict[str, str]:
+    return {
+        # Set whatever the shell says, since sourcing ROS makes it SUBNET without being asked.
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": discovery.upper(),
+        # The matrices are tiny, and idle BLAS threads spin.
+        "OPENBLAS_NUM_THREADS": "1",
+        "PYTHONUNBUFFERED": "1",
+    }
+
+
+def ros_domain() -> int:
+    domain = os.environ.get("ROS_DOMAIN_ID", "").strip() or "0"
+    if not domain.isdigit() or int(domain) > 232:
+        raise VetoError(f"ROS_DOMAIN_ID must be a number from 0 to 232, not '{domain}'.")
+    return int(domain)
+
+
+def lock_domain(domain: int) -> socket.socket | None:
+    """An abstract socket is a lock that the kernel frees however this process ends."""
+    lock = socket.socket(socket.AF_UNIX)
+    try:
+        lock.bind(f"\0veto-lab-{domain}")
+    except OSError:
+        lock.close()
+        return None
+    return lock
+
+
+def own_domain() -> socket.socket:
+    """Two labs in one ROS domain would drive each other's robots."""
+    if not (lock := lock_domain(domain := ros_domain())):
+        raise VetoError(
+            f"another lab is running in ROS domain {domain}; "
+            f"stop it, or start this one with ROS_DOMAIN_ID={(domain + 1) % 100}."
+        )
+    return lock

@@ -1,0 +1,24 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>veto_study</name>
+  <version>0.1.0</version>
+  <description>Recording, replay, trials and reports.</description>
+  <maintainer email="maintainers@veto.example">VETO maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>rosgraph_msgs</exec_depend>
+  <exec_depend>veto_common</exec_depend>
+  <exec_depend>veto_msgs</exec_depend>
+
+  <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-pytest</test_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

@@ -1,0 +1,1 @@
+"""Recording, replay, trials and reports."""

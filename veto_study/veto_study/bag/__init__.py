@@ -1,0 +1,1 @@
+"""Writing and reading rosbag2 folders in MCAP. It needs no ROS."""

@@ -1,0 +1,53 @@
+"""Which topics a bag has, and under which names."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+from rclpy.serialization import deserialize_message, serialize_message
+
+from veto_common.ros import topics as t
+from veto_common.ros.scene_marks import SCENE_MARKS
+from veto_study.bag.definitions import definition, type_name
+from veto_study.bag.records import Channel, Entry
+
+INPUT_PREFIX = "/recorded"
+"""What could move or release a robot is renamed, so that no player ever sends it to one."""
+
+OF_THE_LAB = (
+    *(t.TF, t.TF_STATIC, t.MAP, t.DIAGNOSTICS, t.WORLD, t.LEVEL, t.ROOMS, t.ROBOTS, t.TELEMETRY),
+    *(t.FLEET, t.ROSTER, t.PROXIMITY, t.ROUTES, t.PEOPLE, t.SCENE, SCENE_MARKS, t.ROBOT_MESHES),
+    *(t.CAMERAS, t.LIGHTS, t.DELAYS, t.EVENTS, t.TRIAL),
+)
+OF_A_ROBOT = (
+    *(t.ODOM, t.SCAN, t.SONAR, t.BUMPERS, t.BATTERY, t.GROUND_TRUTH, t.CONTACTS, t.POSE, t.PLAN),
+    *(t.ROBOT_DESCRIPTION, t.CMD_VEL_OUT),
+)
+WHILE_WATCHED = (t.JPEG, t.RIGHT_JPEG, t.PAN_TILT)
+"""Subscribing would keep the camera running, so these are recorded only while another does."""
+LAB_INPUTS = (t.COMMANDS, t.STOP)
+ROBOT_INPUTS = (t.COMMAND, t.CMD_VEL, t.ORDER, t.GOAL_POSE, t.INITIAL_POSE, t.PAN_TILT_COMMAND)
+SHARED = frozenset(topic.name for topic in (t.TF_STATIC, t.ROBOTS, t.CAMERAS, t.ROBOT_MESHES))
+"""Latched by many writers, so that the newest message is not all there is to know."""
+
+
+def of_each(kinds: Iterable[t.Topic], robots: Iterable[str]) -> list[t.Topic]:
+    return [topic.of(robot) for robot in robots for topic in kinds]
+
+
+def channel_of(topic: t.Topic, prefix: str = "") -> Channel:
+    return Channel(
+        prefix + topic.name,
+        type_name(topic.type),
+        definition(topic.type),
+        topic.qos.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+        topic.qos.reliability == ReliabilityPolicy.RELIABLE,
+    )
+
+
+def entry_of(time: int, topic: t.Topic, message: Any) -> Entry:
+    return Entry(time, channel_of(topic), serialize_message(message))
+
+
+def message_of(entry: Entry, topic: t.Topic) -> Any:
+    return deserialize_message(entry.data, topic.type)

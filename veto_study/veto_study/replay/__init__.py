@@ -1,0 +1,1 @@
+"""Playing a bag to the viewer."""

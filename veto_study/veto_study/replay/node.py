@@ -1,0 +1,127 @@
+"""Plays a bag that VETO recorded, under the control of a viewer node."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
+
+from veto_common.errors import VetoError
+from veto_common.health import Health, Level
+from veto_common.ros import topics
+from veto_common.ros.node import VetoNode, run_node
+from veto_msgs import msg
+from veto_msgs.srv import ControlPlayback
+from veto_study.bag.reader import Bag
+from veto_study.bag.records import SECOND
+from veto_study.recorded_topics import SHARED
+from veto_study.replay.cursor import Cursor
+from veto_study.replay.playhead import Playhead
+from veto_study.replay.stage import Stage
+from veto_study.replay.survey import Survey
+
+STEP_S = 0.04
+SURVEY_S = 0.015
+REPORT_S = 0.2
+LOOK_S = 1.0
+LEAD_IN_S = 0.5
+"""At its very start a bag has not yet heard from everyone."""
+STOPPED_GROWING_S = 10.0
+"""A bag that was never closed and has not grown for this long has ended in a crash."""
+
+
+class PlayerNode(VetoNode):
+    def __init__(self) -> None:
+        super().__init__("player")
+        if not (path := self.setting("bag", "", "The bag's folder, or one of its files")):
+            raise VetoError("the player needs the parameter bag.")
+        self._name = self.setting("title", Path(path).name, "What the page calls it")
+        self._bag = Bag(Path(path))
+        speed = self.setting("speed", 1.0, "A multiple of real time")
+        paused = self.setting("paused", False, "Wait for Play")
+        builds_level = self.setting("live", False, "A map server makes the level from /map")
+        self._head = Playhead(time.monotonic(), speed, paused)
+        self._stage = Stage(self, builds_level)
+        self._cursor = Cursor(self._bag, self._stage.topics, SHARED)
+        self._survey = Survey(self._bag)
+        self._jumps = -1
+        self._has_surveyed = False
+        self._reported_damage = 0
+        self._grew_at = time.monotonic()
+        self._clock_topic = self.publisher(topics.CLOCK)
+        self._playback = self.publisher(topics.PLAYBACK)
+        self._overview = self.publisher(topics.OVERVIEW)
+        self.create_service(ControlPlayback, topics.PLAYBACK_SERVICE, self._on_control)
+        self._look_at_bag()
+        self.every(STEP_S, self._step)
+        self.every(REPORT_S, self._report)
+        self.every(LOOK_S, self._look_at_bag)
+
+    def health(self) -> Health:
+        values = {"position": f"{self._head.position:.1f}", "speed": self._head.speed}
+        if damage := self._bag.damage:
+            return Health(Level.WARN, str(damage[0]), values)
+        return Health(Level.OK, "Paused" if self._head.paused else "Playing", values)
+
+    def _look_at_bag(self) -> None:
+        bag, head, last = self._bag, self._head, self._bag.last
+        bag.catch_up()
+        if bag.last != last:
+            self._grew_at = time.monotonic()
+            self._jumps = self._jumps if last else -1
+        self._stage.offer(bag.channels)
+        head.duration = (bag.last - bag.first) / SECOND
+        grows = not bag.is_closed and time.monotonic() - self._grew_at < STOPPED_GROWING_S
+        head.growing = grows or not bag.chunks
+        if self._has_surveyed:
+            self._has_surveyed = False
+            self._overview.publish(self._survey.message())
+        for damage in bag.damage[self._reported_damage :]:
+            self.log.warning(str(damage))
+            self._reported_damage += 1
+
+    def _step(self) -> None:
+        self._play()
+        self._has_surveyed |= self._survey.work(SURVEY_S)
+
+    def _play(self) -> None:
+        now, head = time.monotonic(), self._head
+        head.advance(now)
+        at = self._bag.first + round(max(head.position, LEAD_IN_S) * SECOND)
+        self._clock_topic.publish(Clock(clock=Time(nanoseconds=at).to_msg()))
+        if head.jumps == self._jumps:
+            self._stage.play(self._cursor.advance(at), at, now)
+        else:
+            self._jumps = head.jumps
+            self._stage.clear()
+            self._stage.play(self._cursor.jump(at), at, now)
+
+    def _report(self) -> None:
+        head = self._head
+        self._playback.publish(
+            msg.Playback(
+                name=self._name,
+                position=head.position,
+                duration=head.duration,
+                speed=head.speed,
+                paused=head.paused,
+                growing=head.growing,
+                jumps=head.jumps,
+            )
+        )
+
+    def _on_control(self, request: Any, response: Any) -> Any:
+        try:
+            self._head.control(request.action, request.value)
+        except VetoError as error:
+            response.reason = str(error)
+            return response
+        self._play()
+        self._report()
+        response.ok = True
+        return response
+
+
+def main() -> int:
+    return run_node(PlayerNode)

@@ -1,0 +1,1 @@
+"""Tables, statistics and a page from the results of a study."""

@@ -1,0 +1,141 @@
+"""A study's results as samples: one for each measure of each task, with a value for each person."""
+
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import NamedTuple
+
+from veto_study.report.statistics import Paired, compare, holm
+from veto_study.trials.questionnaires import score
+from veto_study.trials.results import Answers, Attempt, Participant, Results, read_attempt
+from veto_study.trials.schedule import Step
+
+COUNTED = ("completed", "timed_out")
+"""A trial that ran out of time counts, at the limit. One that was cut short does not."""
+MEASURES = {
+    "seconds": "Completion time, s",
+    "collisions": "Collisions",
+    "hazard_hits": "Hazard hits",
+    "symbols_found": "Symbols found",
+    "path_length": "Path length, m",
+}
+
+
+class Trial(NamedTuple):
+    person: Participant
+    step: Step
+    number: int
+    attempt: Attempt | None
+    """None for a trial that is still to be done, or was under way at a crash."""
+
+    @property
+    def outcome(self) -> str:
+        if self.attempt:
+            return self.attempt.score.outcome
+        return "interrupted" if self.number else "not_run"
+
+
+class Form(NamedTuple):
+    person: Participant
+    step: Step
+    answers: Answers
+
+
+@dataclass
+class Sample:
+    task: str
+    """Empty for a questionnaire on a whole condition."""
+    measure: str
+    label: str
+    values: dict[str, dict[str, float]]
+    """By condition, and then by participant."""
+    unfinished: set[tuple[str, str]] = field(default_factory=set)
+    """The condition and the participant of each value from a trial that ran out of time."""
+
+
+class Comparison(NamedTuple):
+    sample: Sample
+    first: str
+    second: str
+    test: Paired
+    t_p_holm: float
+    wilcoxon_p_holm: float
+
+
+class Findings:
+    """Once there are people, scripted operators are left out of all but the raw tables."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.study = results.study
+        self.everyone = results.participants()
+        people = [person for person in self.everyone if not person.scripted]
+        self.participants = people or self.everyone
+        self.is_scripted = bool(self.everyone) and not people
+        self.trials: list[Trial] = []
+        self.forms: list[Form] = []
+        for person in self.everyone:
+            for step in results.steps(person):
+                self._read(person, step)
+        self.counted = [
+            trial
+            for trial in self.trials
+            if trial.person in self.participants and trial.outcome in COUNTED
+        ]
+        self.samples = [*self._task_samples(), *self._form_samples()]
+        self.comparisons = self._compare()
+
+    def _read(self, person: Participant, step: Step) -> None:
+        results = self.results
+        if step.questionnaire:
+            if answers := results.answers(person, step):
+                self.forms.append(Form(person, step, answers))
+            return
+        for bag in results.bags(person, step):
+            self.trials.append(Trial(person, step, int(bag.suffix[1:]), read_attempt(bag)))
+        if not results.done(person, step):
+            self.trials.append(Trial(person, step, 0, None))
+
+    def _sample(self, task: str, measure: str, label: str) -> Sample:
+        return Sample(task, measure, label, {name: {} for name in self.study.conditions})
+
+    def _task_samples(self) -> list[Sample]:
+        samples = [
+            self._sample(task.name, measure, label)
+            for task in self.study.tasks.values()
+            for measure, label in MEASURES.items()
+            if task.symbols or measure != "symbols_found"
+        ]
+        for sample in samples:
+            for person, step, _, attempt in self.counted:
+                if attempt and step.task == sample.task:
+                    value = getattr(attempt.score, sample.measure)
+                    sample.values[step.condition][person.id] = value
+                    if attempt.score.outcome == "timed_out":
+                        sample.unfinished.add((step.condition, person.id))
+        return samples
+
+    def _form_samples(self) -> list[Sample]:
+        samples: dict[tuple[str, str], Sample] = {}
+        for person, step, answers in self.forms:
+            form = self.study.questionnaires[step.questionnaire]
+            value = score(form, answers.given)
+            if value is not None and step.condition and person in self.participants:
+                blank = self._sample(step.task, form.name, form.title)
+                sample = samples.setdefault((step.task, form.name), blank)
+                sample.values[step.condition][person.id] = value
+        return list(samples.values())
+
+    def _compare(self) -> list[Comparison]:
+        pairs = [(s, *pair) for s in self.samples for pair in combinations(s.values, 2)]
+        tests = []
+        for sample, first, second in pairs:
+            ours, theirs = sample.values[first], sample.values[second]
+            both = [person for person in ours if person in theirs]
+            tests.append(compare([ours[p] for p in both], [theirs[p] for p in both]))
+        adjusted = holm([test.t_p for test in tests]), holm([test.wilcoxon_p for test in tests])
+        return [
+            Comparison(*pair, test, t_p, wilcoxon_p)
+            for pair, test, t_p, wilcoxon_p in zip(
+                pairs, tests, adjusted[0], adjusted[1], strict=True
+            )
+        ]

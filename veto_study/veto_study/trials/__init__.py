@@ -1,0 +1,1 @@
+"""A user study: its file, its order, its scores and its results."""

@@ -1,0 +1,182 @@
+"""A study's folder of results. Each file is written whole, as soon as there is anything to keep."""
+
+import contextlib
+import fcntl
+import re
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct, field
+
+from veto_common.errors import InputError
+from veto_common.files import MEGABYTE, read_text, write_atomic
+from veto_study.trials.referee import Score, Target
+from veto_study.trials.schedule import Step, condition_order, steps_of
+from veto_study.trials.study import Study
+
+FORMAT_VERSION = 1
+MAX_BYTES = 32 * MEGABYTE
+MOST_PARTICIPANTS = 999
+TO_REPEAT = ("reset", "interrupted")
+TRIAL_FILE = "trial.json"
+
+Points = list[tuple[float, float]]
+
+
+class Stored(Struct, kw_only=True):
+    version: int = FORMAT_VERSION
+
+
+class Design(Stored):
+    study: Study
+
+
+class Participant(Stored):
+    id: str
+    scripted: bool
+    order: list[str]
+
+
+class Attempt(Stored):
+    day: date
+    score: Score
+    targets: tuple[Target, ...] = ()
+    lost_messages: int = 0
+    """Of its bag, to a full disk. Rescoring may then differ."""
+
+
+class Answers(Stored):
+    day: date
+    given: dict[str, str] = field(default_factory=dict)
+    is_over: bool = False
+
+
+class FloorPlan(Stored):
+    """So that a report needs neither the maps nor the bags."""
+
+    walls: list[Points]
+    obstacles: list[Points]
+    hazards: list[Points]
+
+
+Kind = TypeVar("Kind", bound=Stored)
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if not (design := _read(folder / "study.json", Design)):
+            raise InputError(folder, "this is no study's folder of results; it has no study.json.")
+        self.study = design.study
+
+    def participants(self) -> list[Participant]:
+        found = []
+        for path in self.folder.glob("[PS][0-9]*/participant.json"):
+            person = _read(path, Participant)
+            if not person or sorted(person.order) != sorted(self.study.conditions):
+                raise InputError(path, "its order does not have the study's conditions.")
+            if person.id != path.parent.name or not re.fullmatch(r"[PS]\d{2,3}", person.id):
+                raise InputError(path, f"its id, {person.id[:9]}, must be the name of its folder.")
+            found.append(person)
+        return sorted(found, key=lambda person: (person.scripted, int(person.id[1:])))
+
+    def enrol(self, scripted: bool) -> Participant:
+        """Scripted operators are numbered apart, so that they leave people's orders balanced."""
+        numbers = [int(p.id[1:]) for p in self.participants() if p.scripted == scripted]
+        if (number := max(numbers, default=0) + 1) > MOST_PARTICIPANTS:
+            raise InputError(self.folder, f"a study has at most {MOST_PARTICIPANTS} participants.")
+        name = f"{'S' if scripted else 'P'}{number:02}"
+        person = Participant(name, scripted, condition_order(self.study, number))
+        _write(self.folder / name / "participant.json", person)
+        return person
+
+    def steps(self, person: Participant) -> list[Step]:
+        return steps_of(self.study, person.order)
+
+    def bags(self, person: Participant, step: Step) -> list[Path]:
+        """The folder of each attempt at a trial."""
+        found = (self.folder / person.id).glob(f"{step.key}.[0-9]*")
+        numbered = [path for path in found if path.suffix[1:].isdecimal()]
+        return sorted(numbered, key=lambda path: int(path.suffix[1:]))
+
+    def next_bag(self, person: Participant, step: Step) -> Path:
+        number = max((int(bag.suffix[1:]) for bag in self.bags(person, step)), default=0) + 1
+        return self.folder / person.id / f"{step.key}.{number}"
+
+    def keep_attempt(self, bag: Path, attempt: Attempt) -> None:
+        _write(bag / TRIAL_FILE, attempt)
+
+    def answers(self, person: Participant, step: Step) -> Answers | None:
+        return _read(self.folder / person.id / f"{step.key}.json", Answers)
+
+    def keep_answers(self, person: Participant, step: Step, answers: Answers) -> None:
+        _write(self.folder / person.id / f"{step.key}.json", answers)
+
+    def plan(self, task: str) -> FloorPlan | None:
+        return _read(self.folder / "plans" / f"{task}.json", FloorPlan)
+
+    def keep_plan(self, task: str, plan: FloorPlan) -> None:
+        _write(self.folder / "plans" / f"{task}.json", plan)
+
+    def done(self, person: Participant, step: Step) -> Attempt | Answers | None:
+        """What closed this step, if anything has."""
+        if step.questionnaire:
+            answers = self.answers(person, step)
+            return answers if answers and answers.is_over else None
+        bags = self.bags(person, step)
+        attempt = read_attempt(bags[-1]) if bags else None
+        return attempt if attempt and attempt.score.outcome not in TO_REPEAT else None
+
+
+def read_attempt(bag: Path) -> Attempt | None:
+    return _read(bag / TRIAL_FILE, Attempt)
+
+
+@contextlib.contextmanager
+def open_results(folder: Path, study: Study) -> Iterator[Results]:
+    """To add to, as the only writer. The folder is new, or has results of the same design."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        is_new = not any(folder.glob("[!.]*"))
+        lock = (folder / ".lock").open("w")
+    except OSError as error:
+        raise InputError(folder, f"cannot be written ({error.strerror}).") from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(folder, "this study is running already.") from None
+        earlier = None if is_new else Results(folder)
+        if earlier and earlier.participants() and (parts := study.differences_from(earlier.study)):
+            cause = f"these results are of a study with other {' and '.join(parts)}"
+            raise InputError(folder, f"{cause}; undo the change, or use another folder.")
+        _write(folder / "study.json", Design(study))
+        yield Results(folder)
+
+
+def _write(path: Path, content: Stored) -> None:
+    try:
+        path.parent.mkdir(exist_ok=True)
+    except OSError as error:
+        raise InputError(path.parent, f"cannot be made ({error.strerror}).") from None
+    data = msgspec.json.encode(content)
+    is_bulky = isinstance(content, Attempt | FloorPlan)
+    write_atomic(path, msgspec.json.format(data, indent=0 if is_bulky else 1) + b"\n")
+
+
+def _read(path: Path, kind: type[Kind]) -> Kind | None:
+    if not path.exists():
+        return None
+    text = read_text(path, MAX_BYTES)
+    try:
+        if (version := msgspec.json.decode(text, type=Stored).version) > FORMAT_VERSION:
+            cause = f"this file has version {version}, and VETO reads up to {FORMAT_VERSION}"
+            raise InputError(path, f"{cause}; upgrade VETO.")
+        return msgspec.json.decode(text, type=kind)
+    except (msgspec.DecodeError, RecursionError) as error:
+        at = re.search(r"\(byte (\d+)\)", str(error))
+        line = text.encode()[: int(at[1])].count(b"\n") + 1 if at else None
+        raise InputError(path, f"this file is damaged: {error}.", line) from None

@@ -1,0 +1,74 @@
+"""Feeds a bag's entries to a referee, as they are recorded or afterwards."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from veto_common.errors import InputError
+from veto_common.ros import topics
+from veto_study.bag.reader import Bag
+from veto_study.bag.records import Entry
+from veto_study.recorded_topics import message_of
+from veto_study.trials.referee import Referee, Rules
+
+PREPARE, START, PAUSE, RESUME, END = "prepare", "start", "pause", "resume", "end"
+"""Kinds of event. The first has the rules as its data, and the last the outcome."""
+
+
+class Scorer:
+    def __init__(self) -> None:
+        self.referee = Referee()
+        self.rules: Rules | None = None
+        self.has_seen_end = False
+        self._topics = {topic.name: topic for topic in (topics.EVENTS, topics.TELEMETRY)}
+        self._truth = self._contacts = ""
+
+    def take(self, entry: Entry) -> None:
+        if (topic := self._topics.get(entry.channel.topic)) is None:
+            return
+        message, referee = message_of(entry, topic), self.referee
+        referee.note_time(entry.time)
+        if topic is topics.EVENTS:
+            self._on_event(entry.time, message)
+        elif topic.name == self._truth:
+            referee.move(message.pose.position.x, message.pose.position.y)
+        elif topic.name == self._contacts:
+            referee.count_collisions(message.data)
+        elif self.rules and (state := message.state).name == self.rules.robot:
+            referee.count_hazard_entries(state.hazard_entries, state.hazard)
+            if not self.rules.is_simulated:
+                referee.count_collisions(state.bumps)
+                referee.move(state.x, state.y)
+
+    def _on_event(self, time: int, event: Any) -> None:
+        if event.kind == PREPARE and not self.rules:
+            # Anyone may publish an event of any kind.
+            with contextlib.suppress(msgspec.DecodeError):
+                self._prepare(msgspec.json.decode(event.data, type=Rules))
+        elif event.kind == START and self.rules:
+            self.referee.start(time, self.rules)
+        elif event.kind == PAUSE:
+            self.referee.pause(time)
+        elif event.kind == RESUME:
+            self.referee.resume(time)
+        elif event.kind == END:
+            self.has_seen_end = True
+            self.referee.end("reset" if event.data == '"reset"' else "aborted")
+
+    def _prepare(self, rules: Rules) -> None:
+        self.rules = rules
+        if rules.is_simulated:
+            truth, contacts = topics.GROUND_TRUTH.of(rules.robot), topics.CONTACTS.of(rules.robot)
+            self._truth, self._contacts = truth.name, contacts.name
+            self._topics |= {topic.name: topic for topic in (truth, contacts)}
+
+
+def rescore(path: Path) -> Scorer:
+    bag, scorer = Bag(path), Scorer()
+    for entry in bag.entries(bag.channels):
+        scorer.take(entry)
+    if scorer.rules is None:
+        raise InputError(path, "there is no trial in this bag.")
+    return scorer

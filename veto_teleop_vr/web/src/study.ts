@@ -1,0 +1,14 @@
+import { ExperimenterPage } from "./console/console";
+import { Connection } from "./link/connection";
+import { byId } from "./ui/dom";
+
+const PERIOD_MS = 100;
+
+// Only the address's own key: a stored one may be the participant's.
+const link = new Connection(location.hash.slice(1), "Experimenter");
+const page = new ExperimenterPage(link);
+byId<HTMLAnchorElement>("watch").href = `/?name=Experimenter${location.hash}`;
+addEventListener("hashchange", () => location.reload());
+link.listen(page);
+link.start();
+setInterval(() => page.update(), PERIOD_MS);

@@ -1,0 +1,145 @@
+import type { Form, MenuItem } from "../cockpit";
+import { type Alert, calm } from "../control/alert";
+import type { Feature, Services } from "../feature";
+import type { ServerEvent, Trial } from "../protocol";
+import type { Viewpoint } from "../scene/viewpoint";
+import { clockText, inWords } from "../ui/clock";
+import { setAttribute } from "../ui/dom";
+import { Radar } from "./radar";
+import { Sheet } from "./sheet";
+import { Targets } from "./targets";
+
+const RETAKE_MS = 1000;
+const WAITS: Record<string, string> = {
+  preparing: "Setting up…",
+  ready: "The experimenter starts the trial when you are ready.",
+  paused: "Paused. The clock has stopped.",
+};
+
+/** A study, for its participant: briefings, questions, and a trial in either display. */
+export class Study implements Feature {
+  private trial: Trial | undefined;
+  private readonly targets = new Targets();
+  private readonly sheet = new Sheet();
+  private radar: Radar | undefined;
+  private takenAt = 0;
+  private complaint = "";
+
+  constructor(private readonly services: Services) {
+    services.stage.scene.add(this.targets);
+    services.cockpit.notes.push(() => this.progress);
+  }
+
+  get look(): string {
+    return JSON.stringify(this.trial?.targets) ?? "";
+  }
+
+  onEvent(event: ServerEvent): void {
+    if (event.type !== "Trial") return;
+    const { cockpit, link, operator, director } = this.services;
+    if (this.isParticipant) {
+      operator.aim.isOffered = event.goTo;
+      if (event.phase === "running" && this.trial?.phase === "countdown") {
+        director.show("follow");
+        cockpit.immersion?.rejoin();
+      }
+      event.targets.forEach(({ kind, name }, index) => {
+        const isNew = kind === "found" && this.trial?.targets[index]?.kind === "symbol";
+        if (isNew) cockpit.tell(calm(`You found the ${name}`));
+      });
+      if (event.participant) link.name = event.participant;
+    }
+    this.trial = event;
+    this.complaint = "";
+    this.targets.show(event);
+    this.tick();
+  }
+
+  tick(): void {
+    const { trial } = this;
+    const { cockpit, scenery, stage } = this.services;
+    if (!trial || !this.isParticipant) return;
+    const isRunning = trial.phase === "running";
+    cockpit.form = isRunning ? undefined : this.form(trial);
+    cockpit.cameraOnly = trial.display === "rov";
+    // Nobody studies the building while the clock stands.
+    scenery.visible = this.targets.visible = isRunning;
+    setAttribute(document.body, "data-display", trial.display || "none");
+    setAttribute(document.body, "data-go-to", trial.goTo);
+    this.sheet.update(cockpit.form, trial.display === "vr");
+    if (cockpit.cameraOnly) void stage.renderer.xr.getSession()?.end();
+    if (isRunning) this.drive(trial);
+  }
+
+  update(viewpoint: Viewpoint): void {
+    const { lab, scenery } = this.services;
+    const robot = lab.robots.get(this.trial?.robotName ?? "")?.pose;
+    this.targets.update(viewpoint, this.isParticipant ? robot : "all", scenery.level.barriers);
+  }
+
+  probe(): object {
+    const { trial, targets, radar } = this;
+    return { trial: trial ?? null, targetsShown: targets.shown, radarEchoes: radar?.echoes ?? 0 };
+  }
+
+  private get isParticipant(): boolean {
+    return this.services.link.role === "operator";
+  }
+
+  private get progress(): Alert | undefined {
+    const { trial } = this;
+    if (trial?.phase !== "running") return undefined;
+    const symbols = trial.targets.filter(({ kind }) => kind !== "finish");
+    const left = symbols.filter(({ kind }) => kind === "symbol").map(({ name }) => name);
+    const found = `Found ${symbols.length - left.length} of ${symbols.length}`;
+    return calm(
+      `${inWords(trial.title)} · ${clockText(trial.seconds)} of ${clockText(trial.limit)}`,
+      symbols.length ? `${found}. To find: ${left.join(", ")}.` : "Drive to the green finish.",
+    );
+  }
+
+  private drive({ robotName }: Trial): void {
+    const { operator, lab, cockpit } = this.services;
+    const now = performance.now();
+    if (operator.selected?.name !== robotName) operator.select(robotName);
+    if (!lab.leased && operator.selected?.state && now - this.takenAt > RETAKE_MS) {
+      this.takenAt = now;
+      operator.toggleControl();
+    }
+    if (!cockpit.cameraOnly) return;
+    if (!operator.showsRays) operator.toggleRays();
+    this.radar ??= new Radar(this.services);
+    this.radar.update(this.trial?.targets.find(({ kind }) => kind === "finish"));
+  }
+
+  private form(trial: Trial): Form {
+    const { phase, text, seconds, limit } = trial;
+    const plain = { title: inWords(trial.title), text, choices: [], ends: [], others: [] };
+    if (phase === "countdown") return { ...plain, foot: `Starting in ${-seconds}…` };
+    if (phase !== "asking") {
+      const allowed = phase === "ready" ? `The time limit is ${clockText(limit)}. ` : "";
+      return { ...plain, foot: allowed + (WAITS[phase] ?? "") };
+    }
+    const answer = (label: string, given: string, question = trial.question): MenuItem => ({
+      label,
+      act: () => this.answer(question, given),
+    });
+    return {
+      ...plain,
+      choices: trial.choices.map((choice) => answer(choice, choice)),
+      ends: trial.ends,
+      write: trial.choices.length ? undefined : (given) => this.answer(trial.question, given),
+      others: [
+        ...(trial.number > 1 ? [answer("Back", "", "")] : []),
+        ...(trial.optional ? [answer("Skip", "")] : []),
+      ],
+      foot: this.complaint || `Question ${trial.number} of ${trial.count}`,
+    };
+  }
+
+  private async answer(question: string, answer: string): Promise<void> {
+    const { link } = this.services;
+    const { ok, reason } = await link.request({ type: "AnswerQuestion", question, answer });
+    if (!ok && question === this.trial?.question) this.complaint = reason;
+  }
+}
