@@ -111,7 +111,7 @@ def _moved(entry: Entry, by: int, first: int) -> Entry:
 
 async def _seek(url: str, count: int, seed: int) -> list[float]:
     async with connect(url) as viewer:
-        await viewer.next_state("rosie")
+        await viewer.until(lambda: viewer.states.get("rosie"), "rosie", 60)
         moments = random.Random(seed).sample(range(60, HOUR_S, 10), count)
         return [await _time_seek(viewer, moment) for moment in moments]
 

@@ -3,7 +3,9 @@
 import asyncio
 import os
 import re
+import shutil
 import signal
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -51,14 +53,43 @@ def description(launch_file, seen, ros_domain):
     )
 
 
+@launch_pytest.fixture
+def replaying(seen):
+    """The smallest log that has a scan."""
+    log = Path(tempfile.mkdtemp(), "log.clf")
+    log.write_text("".join(f"FLASER 180 {'2.0 ' * 180}0 0 0 0 0 0 {n} x {n}\n" for n in range(5)))
+    source = PythonLaunchDescriptionSource(str(LAUNCH_FILES / "replay.launch.py"))
+    arguments = {"bag": str(log), "port": "0", "open": "false"}
+    yield LaunchDescription(
+        [
+            RegisterEventHandler(OnProcessIO(on_stdout=lambda io: seen["output"].append(io.text))),
+            IncludeLaunchDescription(source, launch_arguments=arguments.items()),
+            launch_pytest.actions.ReadyToTest(),
+        ]
+    )
+    shutil.rmtree(log.parent)
+
+
+def url_of(seen, wait_until):
+    def ready():
+        return re.search(rb"VETO ready: (\S+)\n", b"".join(seen["output"]))
+
+    return wait_until(ready, "ready", 120)[1].decode()
+
+
+@pytest.mark.launch(fixture=replaying)
+def test_a_launched_replay_shows_its_robot(seen, wait_until):
+    async def robots():
+        async with connect(url_of(seen, wait_until)) as replay:
+            return await replay.until(lambda: [*replay.states], "a robot", 60)
+
+    assert asyncio.run(robots()) == ["robot"]
+
+
 @pytest.mark.launch(fixture=description)
 def test_a_launched_lab_is_driven_and_restarts_what_dies(seen, wait_until):
-    ready = wait_until(
-        lambda: re.search(rb"VETO ready: (\S+)\n", b"".join(seen["output"])), "ready", 120
-    )
-
     async def distance_driven():
-        async with connect(ready[1].decode()) as lab:
+        async with connect(url_of(seen, wait_until)) as lab:
             await lab.take("rosie")
             start = await lab.next_state("rosie")
             await lab.drive("rosie", 0.3, 0, 1.5)

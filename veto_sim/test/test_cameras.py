@@ -17,7 +17,7 @@ from veto_robit.model import load_model
 from veto_robit_aria.driver import AriaDriver
 from veto_sim.cable import Cable
 from veto_sim.cameras.booth import Booth
-from veto_sim.cameras.moment import Moment, Stance
+from veto_sim.cameras.moment import Moment, Stance, Target
 from veto_sim.cameras.renderer import HEIGHT, WIDTH, Renderer
 from veto_sim.cameras.rigs import CameraRigs
 from veto_sim.simulation import Simulation
@@ -38,6 +38,20 @@ def renderer(room):
 def shoot(renderer, stance, piper=ASIDE, lights=True):
     (shot,) = renderer.shoot("rosie", Moment({"rosie": stance, "piper": piper}, lights))
     return shot
+
+
+def test_a_studys_symbols_and_the_stains_of_hazard_zones_show_and_go(renderer):
+    robots = {"rosie": Stance(Pose(3, 2)), "piper": ASIDE}
+    stain, star = ((4.5, 1.5), (5.5, 1.5), (5.5, 2.5)), Target("star", 5, 2)
+    plain, stained, starred, again = (
+        renderer.shoot("rosie", Moment(robots, True, *marks))[0].pixels
+        for marks in ((), ((stain,),), ((), (star,)), ())
+    )
+    changed = np.argwhere((stained != plain).any(axis=2))
+    assert len(changed) > 500
+    assert changed[:, 0].min() > HEIGHT / 2
+    assert ((starred[..., 0] < 40) & (starred[..., 2] > 200)).sum() > 500
+    assert np.array_equal(again, plain)
 
 
 def reddish(pixels):

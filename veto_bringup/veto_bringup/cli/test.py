@@ -7,6 +7,9 @@ import sys
 from veto_bringup.cli.result import Result
 from veto_common.errors import VetoError
 
+IN_PARALLEL = ("--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")
+"""A file's tests share a lab, and labs spend much of their time waiting."""
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("arguments", nargs="*", help="for pytest; paths start at the checkout")
@@ -17,4 +20,6 @@ def run(args: argparse.Namespace) -> Result:
     if not root:
         raise VetoError("the tests live in a checkout; run ./veto test there.")
     os.chdir(root)
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "pytest", *args.arguments])
+    os.execv(
+        sys.executable, [sys.executable, "-P", "-m", "pytest", *(args.arguments or IN_PARALLEL)]
+    )

@@ -18,7 +18,7 @@ HITS = (("None", "#cfe3f1", INK), ("One", "#f0b35c", INK), ("Two or more", "#a83
 
 
 def box_plot(sample: Sample, limit: float | None = None) -> bytes:
-    figure, axes = _figure(1.6 + 1.0 * len(sample.values), 3.2)
+    figure, axes = _figure(1.25 + 0.75 * len(sample.values), 3.1)
     for place, (condition, by_person) in enumerate(sample.values.items()):
         if not by_person:
             continue
@@ -44,13 +44,14 @@ def box_plot(sample: Sample, limit: float | None = None) -> bytes:
         axes.axhline(limit, color=MUTED, linestyle="--", linewidth=0.8)
     _name_conditions(axes, sample)
     axes.set_ylabel(sample.label, parse_math=False, wrap=True)
-    axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
+    low, high = axes.get_ylim()
+    axes.set_ylim(min(0, low), high + 0.04 * abs(high))
     return _svg(figure)
 
 
 def hit_chart(sample: Sample) -> bytes:
     """The shares of participants with no hit, one, and more."""
-    figure, axes = _figure(1.6 + 1.0 * len(sample.values), 3.2)
+    figure, axes = _figure(1.25 + 0.75 * len(sample.values), 3.1)
     counts = [np.minimum(list(values.values()), 2) for values in sample.values.values()]
     below = np.zeros(len(counts))
     for hits, (name, colour, ink) in enumerate(HITS):
@@ -61,7 +62,14 @@ def hit_chart(sample: Sample) -> bytes:
         below += shares
     _name_conditions(axes, sample)
     axes.set(ylim=(0, 100), ylabel=f"{sample.label}: % of participants")
-    figure.legend(loc="outside upper center", ncols=3, frameon=False, fontsize=8, handlelength=1)
+    figure.legend(
+        loc="outside upper center",
+        ncols=3,
+        frameon=False,
+        fontsize=8,
+        handlelength=1,
+        columnspacing=1,
+    )
     return _svg(figure)
 
 

@@ -71,7 +71,7 @@ def _named(owner: Value, least: int, most: int) -> list[Value]:
 
 def _text(value: Value) -> str:
     text = " ".join(value.text().split())
-    if not 0 < len(text) <= LONGEST_TEXT or not text.isprintable():
+    if not 0 < len(text) <= LONGEST_TEXT or re.search(r"[\x00-\x1f\ud800-\udfff]", text):
         raise value.error(f"{value.name} must be 1 to {LONGEST_TEXT} printable characters.")
     return text
 

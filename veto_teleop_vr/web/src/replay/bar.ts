@@ -34,7 +34,8 @@ export class Bar {
     slider.addEventListener("input", () => actions.seek(slider.valueAsNumber));
     speed.addEventListener("change", () => actions.setSpeed(Number(speed.value)));
     eyes.addEventListener("change", () => actions.follow(eyes.value));
-    for (const chooser of [speed, eyes]) chooser.addEventListener("change", () => chooser.blur());
+    // A control with the focus would swallow the keys.
+    for (const each of [slider, speed, eyes]) each.addEventListener("change", () => each.blur());
     const badge = element("b", {}, "REPLAY");
     const row = element("div", { className: "row" }, this.play, this.time, badge, this.name);
     row.append(speed, eyes, this.trails);
