@@ -24,6 +24,17 @@ importlib.import_module("veto_teleop_vr")
 TEST_DOMAINS = range(60, 101)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """A file's tests share a lab, and so a worker. Two browsers at once would starve each other,
+    so they all have one worker, from the start."""
+    if config.pluginmanager.hasplugin("xdist"):
+        items.sort(key=lambda item: item.path.parent.name != "browser")
+        for item in items:
+            file = item.nodeid.partition("::")[0]
+            item.add_marker(pytest.mark.xdist_group("browser" if "/browser/" in file else file))
+
+
 @pytest.fixture(scope="module", autouse=True)
 def own_state_folder(tmp_path_factory):
     """Certificates and the demo's scene go here, not to the home of whoever runs the tests."""

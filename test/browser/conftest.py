@@ -52,10 +52,14 @@ SKIPPABLE_DRAWING = """void (() => {
     gl[name] = function (...rest) { if (drawn) draw.apply(this, rest) };
   }
   const request = requestAnimationFrame, cancel = cancelAnimationFrame;
-  window.requestAnimationFrame = step => drawn || !window.headset?.activeSession
-    ? request(step) : -setTimeout(() => step(performance.now()), 20);
+  window.requestAnimationFrame = step => drawn ? request(step)
+    : -setTimeout(() => step(performance.now()), window.headset?.activeSession ? 20 : 30);
   window.cancelAnimationFrame = handle => handle < 0 ? clearTimeout(-handle) : cancel(handle);
-})()"""
+})();"""
+NO_TEXTURES = """
+for (const name of ["texImage2D", "texSubImage2D", "generateMipmap"])
+  WebGL2RenderingContext.prototype[name] = () => {};
+"""
 
 
 class Viewer:
@@ -142,7 +146,9 @@ class Viewer:
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    # The shell is the same engine without a user interface, and opens a page in half the time.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser")
+    chromium = next(filter(None, map(shutil.which, names)), None)
     if chromium is None and platform.machine() != "x86_64":
         pytest.skip(f"NOT RUN: there is no Chromium on this {platform.machine()} machine")
     assert chromium, "the browser tests need Chromium: sudo apt install chromium"
@@ -164,14 +170,14 @@ def open_page(browser, wait_until):
     """Opens a page in a browser profile of its own. An error in its console fails the test."""
     opened = []
 
-    def open_at(url, device="", size=(540, 300)):
+    def open_at(url, device="", size=(540, 300), textured=False):
         context = browser.new_context(
             viewport={"width": size[0], "height": size[1]},
             has_touch=device == "phone",
             is_mobile=device == "phone",
             ignore_https_errors=True,
         )
-        context.add_init_script(SOCKETS + SKIPPABLE_DRAWING)
+        context.add_init_script(SOCKETS + SKIPPABLE_DRAWING + NO_TEXTURES * (not textured))
         if device == "headset":
             context.add_init_script(IWER.read_text() + HEADSET)
         if device == "gamepad":
@@ -189,10 +195,13 @@ def open_page(browser, wait_until):
 
 @pytest.fixture
 def open_viewer(open_page, lab):
-    def open_lab(name="Tester", device="", key=None, size=(540, 300)):
+    def open_lab(name="Tester", device="", key=None, size=(540, 300), textured=False):
+        """A test that reads pixels needs them `textured`."""
         address, _, real_key = lab.url.partition("#")
         query = urlencode({"name": name, "quality": "low"})
-        viewer = open_page(f"{address}?{query}#{real_key if key is None else key}", device, size)
+        viewer = open_page(
+            f"{address}?{query}#{real_key if key is None else key}", device, size, textured
+        )
         if key is None:
             viewer.until("window.veto?.levelLoaded && veto.robots.rosie && veto.robots.piper")
             viewer.until("Object.values(veto.robots).every(robot => robot.live) && veto.frames")

@@ -10,7 +10,7 @@ import pytest
 from veto_teleop_vr import protocol
 from veto_teleop_vr.client import connect
 
-ROOMY = (920, 500)
+ROOMY = (920, 680)
 WALL_X = 0.0
 
 

@@ -304,7 +304,7 @@ def test_two_people_edit_together_and_an_observer_watches(lab, script, open_view
 
 
 def test_own_models_warnings_and_the_cost_of_many_objects(lab, script, open_viewer):
-    viewer = open_viewer(size=SIZE)
+    viewer = open_viewer(size=SIZE, textured=True)
     desk = Desk(viewer)
     viewer.until("veto.editor.ownBodies == 'peoplebot'")
 

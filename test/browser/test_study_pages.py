@@ -13,7 +13,7 @@ version: 1
 name: <b>Pilot</b>
 seed: 8
 tasks:
-  search: {kind: exploration, lab: lab.yaml, symbols: 1}
+  search: {kind: exploration, symbols: 1}
 conditions:
   ROV: {display: rov, delay: 0.3, blackout: {every: 4, lasts: 2}}
   VR: {display: vr}
@@ -34,9 +34,9 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def lab(start_lab, office_lab, folder):
     alone = "\n".join(line for line in office_lab().splitlines() if "piper" not in line)
-    (folder / "lab.yaml").write_text(alone)
+    (folder / "lab.yaml").write_text(f"{alone}\nstudy: study.yaml\n")
     (folder / "study.yaml").write_text(STUDY)
-    return start_lab(["study", "run", folder / "study.yaml", "--no-open"])
+    return start_lab(["up", folder / "lab.yaml"])
 
 
 def press(experimenter, label, confirms=False):
@@ -124,7 +124,7 @@ def test_a_participant_drives_by_camera_and_then_in_vr_and_is_replayed(
     watcher.page.keyboard.press("Space")
     watcher.until("veto.replay.position == veto.replay.duration && veto.replay.paused")
     watcher.until(f"Math.hypot(...veto.eye.map((value, axis) => value - {eye}[axis])) < 1.5")
-    assert watcher.read("[veto.targetsShown, veto.eye[2] > 1.5]") == [["star"], True]
+    watcher.until("Math.abs(veto.eye[2] - 1.6) < 0.01 && veto.targetsShown == 'star'")
     vr.enter_vr(watcher)
     vr.choose(watcher, "Replay", "Slower", close=False)
     vr.choose(watcher, "Replay", "Go to 0:00")

@@ -164,7 +164,7 @@ def test_only_the_lease_holder_points_and_a_stalled_watcher_holds_up_nothing(lab
 
 
 def test_the_lights_go_out_and_the_drive_is_finished_in_the_level(open_viewer, lab, wait_until):
-    viewer = open_viewer(size=(640, 400))
+    viewer = open_viewer(size=(640, 400), textured=True)
     page = viewer.page
     viewer.take("rosie")
     assert not viewer.read("veto.video.watching")
@@ -213,7 +213,7 @@ def test_the_lights_go_out_and_the_drive_is_finished_in_the_level(open_viewer, l
 
 
 def test_each_eye_has_its_own_picture_and_the_camera_follows_the_head(open_viewer, wait_until):
-    viewer = open_viewer(device="headset", size=(480, 240))
+    viewer = open_viewer(device="headset", size=(480, 240), textured=True)
     viewer.take("piper")
     vr.enter_vr(viewer)
     vr.choose(viewer, "Camera", "Show camera", close=False)

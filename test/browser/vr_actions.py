@@ -95,6 +95,9 @@ def click_on(viewer, target):
     click(viewer)
 
 
+BY_RAY = click_on
+
+
 def finder(board, label, kind=None):
     """A script for the button with that label, or else the first whose label starts with it."""
     buttons = f"veto.{board}.items.filter(item => item.enabled)"
@@ -106,10 +109,21 @@ def finder(board, label, kind=None):
     )
 
 
+def aim_until_steady(viewer, script):
+    """Aims at a button until it stays put: a menu may be laid out anew as the ray reaches it."""
+    aimed_at = None
+    while (place := viewer.until(script)["at"]) != aimed_at:
+        aim(viewer, aimed_at := place)
+
+
 def push_button(viewer, board, label, kind=None, click_on=click_on):
     """`board` is menu, keyboard, dock or panel. What asks to be confirmed is confirmed."""
     script = finder(board, label, kind)
-    click_on(viewer, viewer.until(script)["at"])
+    if board == "menu" and click_on is BY_RAY:
+        aim_until_steady(viewer, script)
+        click(viewer)
+    else:
+        click_on(viewer, viewer.until(script)["at"])
     if (again := viewer.read(script)) and again.get("asking"):
         click_on(viewer, again["at"])
 

@@ -62,6 +62,8 @@ class Lab:
     record: Path | None = None
     """The folder of the bag to write."""
     rviz: bool = False
+    study: Path | None = None
+    """A study file. Starting the lab then runs that study in it."""
 
     @property
     def map_name(self) -> str:

@@ -22,7 +22,7 @@ from veto_teleop_vr import address
 
 FORMAT_VERSION = 1
 MAX_ROBOTS = 200
-LAB_KEYS = ("version", "world", "robots", "viewer", "safety", "proximity", "ros")
+LAB_KEYS = ("version", "world", "robots", "viewer", "safety", "proximity", "ros", "study")
 ROBOT_KEYS = ("model", "driver", "start", "safety")
 PROXIMITY_RANGES = {"threshold": (0.1, 20.0), "spacing": (0.02, 2.0)}
 ROBOT_NAME = re.compile(r"(?!.*__)[A-Za-z]\w{0,31}", re.ASCII)
@@ -70,6 +70,7 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
         scene=scene,
         live=mapping,
         joining=joining,
+        study=existing_file(top["study"]).absolute() if "study" in top else None,
     )
 
 

@@ -2,16 +2,18 @@
 
 import atexit
 import contextlib
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from launch.actions import DeclareLaunchArgument, LogInfo, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, LogInfo, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
+from veto_bringup.lab import Lab
 from veto_bringup.lab_file import load_lab
 from veto_bringup.plan import Plan, Process, prepare
 from veto_bringup.plan_replay import Replay, prepare_replay
@@ -83,8 +85,18 @@ def _start_lab(context: Any) -> list[Any]:
     lab = replace(lab, port=port, record=record, rviz=argument("rviz") == "true")
     if argument("lan") == "true":
         lab = lab.on_lan()
+    if lab.study:
+        return [_study_action(lab, argument)]
     preparing = prepare(lab, argument("open") == "true", argument("use_sim_time") == "true")
     return [*(LogInfo(msg=f"warning: {warning}") for warning in lab.warnings), *_run(preparing)]
+
+
+def _study_action(lab: Lab, argument: Callable[[str], str]) -> Any:
+    """A study starts and ends its labs itself."""
+    command = [sys.executable, "-P", "-m", "veto_bringup", "up", str(lab.file)]
+    command += [f"--{name}" for name in ("lan", "open", "rviz") if argument(name) == "true"]
+    command += [f"--{name}={argument(name)}" for name in ("port", "record") if argument(name)]
+    return ExecuteProcess(cmd=command, name="study", output="screen", sigterm_timeout="20")
 
 
 def _start_replay(context: Any) -> list[Any]:

@@ -53,11 +53,15 @@ def _study_file(path: Path) -> Path:
     return PAPER if str(path) == "paper" and not path.is_file() else path
 
 
+def results_folder(study_file: Path) -> Path:
+    return (Path() if study_file == PAPER else study_file.parent) / f"{study_file.stem}-results"
+
+
 def _run(args: argparse.Namespace) -> Result:
     from veto_bringup.study.node import Options, run_study
 
     file = _study_file(args.study)
-    folder = args.output or (Path() if file == PAPER else file.parent) / f"{file.stem}-results"
+    folder = args.output or results_folder(file)
     options = Options(args.port, args.lan, not (args.no_open or args.scripted), args.scripted)
     return Result("", status=run_study(load_study(file), folder, options))
 

@@ -7,8 +7,8 @@ import sys
 from veto_bringup.cli.result import Result
 from veto_common.errors import VetoError
 
-IN_PARALLEL = ("--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")
-"""A file's tests share a lab, and labs spend much of their time waiting."""
+IN_PARALLEL = ("--numprocesses=2", "--dist=loadgroup", "--no-loadscope-reorder")
+"""Labs spend much of their time waiting. conftest.py makes the groups."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

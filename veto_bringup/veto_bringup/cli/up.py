@@ -11,6 +11,7 @@ from veto_bringup.lab import Lab
 from veto_bringup.lab_file import load_lab
 from veto_bringup.plan import prepare
 from veto_bringup.supervisor import supervise
+from veto_common.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +38,20 @@ def add_viewer_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Result:
     lab = replace(load_lab(args.lab), record=args.record, rviz=args.rviz)
+    if lab.study:
+        return _run_study(lab, lab.study, args)
     return run_lab(lab, args.port, args.open, args.lan, args.sim_time)
+
+
+def _run_study(lab: Lab, file: Path, args: argparse.Namespace) -> Result:
+    from veto_bringup.cli.study import results_folder
+    from veto_bringup.study.node import Options, run_study
+    from veto_study.trials.study_file import load_study
+
+    if lab.rviz or args.sim_time:
+        raise InputError(lab.file, "a lab with a study runs without rviz and simulated time.")
+    options, folder = Options(args.port, args.lan, args.open), lab.record or results_folder(file)
+    return Result("", status=run_study(load_study(file, lab.file), folder, options))
 
 
 def run_lab(

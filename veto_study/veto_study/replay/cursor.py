@@ -14,10 +14,11 @@ MOST_SHARED = 1000
 
 class Cursor:
     def __init__(self, bag: Bag, topics: Collection[str], shared: Container[str]) -> None:
-        """Of the latched topics, `shared` ones are wanted whole, and the others only as last."""
+        """Of the latched topics, `shared` ones are given whole and once, and others as last."""
         self.topics = topics
         self._bag = bag
         self._shared = shared
+        self._given_whole = set[str]()
         self._next_chunk = 0
         self._ahead = deque[Entry]()
 
@@ -43,8 +44,9 @@ class Cursor:
 
     def _latched(self, topic: str, to: int) -> list[Entry]:
         if topic in self._shared:
-            every = self._bag.newest_first(topic, self._bag.last)
-            return [*itertools.islice(every, MOST_SHARED)][::-1]
+            count = 0 if topic in self._given_whole else MOST_SHARED
+            self._given_whole.add(topic)
+            return [*itertools.islice(self._bag.newest_first(topic, self._bag.last), count)][::-1]
         # Before its first message, the first is better than what a later moment left behind.
         entry = next(self._bag.newest_first(topic, to), None) or self._bag.oldest(topic)
         return [entry] if entry else []

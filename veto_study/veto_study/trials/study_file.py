@@ -32,7 +32,8 @@ INSTRUCTIONS = {
 }
 
 
-def load_study(path: Path) -> Study:
+def load_study(path: Path, lab: Path | None = None) -> Study:
+    """`lab` is the file of tasks that name none."""
     top = load_yaml(path, "the study file").section(STUDY_KEYS)
     top.check_version(FORMAT_VERSION)
     conditions = [_condition(entry) for entry in _named(top["conditions"], 1, MOST_PARTS)]
@@ -46,7 +47,7 @@ def load_study(path: Path) -> Study:
         seed=top.integer("seed", 0, 0, 2**31),
         visits=visits,
         days_between_visits=top.integer("days_between_visits", 0, 0, 3650),
-        tasks={entry.name: _task(entry) for entry in _named(top["tasks"], 1, MOST_PARTS)},
+        tasks={entry.name: _task(entry, lab) for entry in _named(top["tasks"], 1, MOST_PARTS)},
         conditions={condition.name: condition for condition in conditions},
         questionnaires={form.name: form for form in map(_questionnaire, forms)},
     )
@@ -76,11 +77,13 @@ def _text(value: Value) -> str:
     return text
 
 
-def _task(entry: Value) -> Task:
+def _task(entry: Value, lab: Path | None) -> Task:
     kind = entry.section((*TASK_KEYS, *OWN_KEY.values()))["kind"].choice(OWN_KEY)
     task = entry.section((*TASK_KEYS, OWN_KEY[kind]))
-    if not os.path.isfile(lab := task["lab"].path()):
-        raise task["lab"].error(f"there is no lab file {lab}.")
+    if "lab" in task or lab is None:
+        lab = task["lab"].path()
+        if not os.path.isfile(lab):
+            raise task["lab"].error(f"there is no lab file {lab}.")
     is_maze = kind == "navigation"
     return Task(
         name=entry.name,

@@ -37,6 +37,7 @@ export abstract class Board extends Card {
   /** Whether a ray ends on its bare parts too. */
   protected solid = true;
   private asked = { label: "", until: 0 };
+  private litLabel = "";
   private refreshedAt = Number.NEGATIVE_INFINITY;
 
   /** Calls `present` with what it shows now. */
@@ -71,6 +72,9 @@ export abstract class Board extends Card {
   }
 
   light(target: Target | undefined): void {
+    // What is about to be pressed must be up to date.
+    if (target && target.label !== this.litLabel) this.outdate();
+    this.litLabel = target?.label ?? this.litLabel;
     this.lit.fromArray(target?.box ?? [0, 0, 0, 0]);
   }
 
