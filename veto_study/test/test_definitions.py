@@ -42,8 +42,12 @@ def test_another_library_decodes_every_type_by_its_definition():
     for topic in TOPICS:
         channel, store = recorded.channel_of(topic), get_typestore(Stores.EMPTY)
         store.register(get_types_from_msg(channel.definition, channel.type))
-        message = store.deserialize_cdr(serialize_message(topic.type()), channel.type)
-        assert set(topic.type.get_fields_and_field_types()) <= set(vars(message))
+        fields = topic.type.get_fields_and_field_types()
+        # rclpy pads its buffer for an empty list of doubles; what DDS delivers is exact.
+        sample = topic.type(**{f: [1.0] for f in fields if fields[f] == "sequence<double>"})
+        assert set(fields) <= set(
+            vars(store.deserialize_cdr(serialize_message(sample), channel.type))
+        )
 
 
 def test_no_recorded_message_has_changed_since_its_version_was_released():
