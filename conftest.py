@@ -22,6 +22,14 @@ importlib.import_module("veto_teleop_vr")
 
 # Above the domains that people pick, and below those whose ports the kernel hands out.
 TEST_DOMAINS = range(60, 101)
+LONGEST_FILES = ("test_lifecycle.py", "test_recording.py", "test_study.py")
+
+
+def _turn_of(item):
+    """Beside the browser go the tests with no lab. The longest labs must not come last."""
+    if item.nodeid.startswith("test/browser/"):
+        return 0
+    return 1 + item.nodeid.startswith("test/") * (2 - (item.path.name in LONGEST_FILES))
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -29,7 +37,7 @@ def pytest_collection_modifyitems(config, items):
     """A file's tests share a lab, and so a worker. Two browsers at once would starve each other,
     so they all have one worker, from the start."""
     if config.pluginmanager.hasplugin("xdist"):
-        items.sort(key=lambda item: item.path.parent.name != "browser")
+        items.sort(key=_turn_of)
         for item in items:
             file = item.nodeid.partition("::")[0]
             item.add_marker(pytest.mark.xdist_group("browser" if "/browser/" in file else file))

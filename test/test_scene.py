@@ -122,7 +122,7 @@ def test_models_are_uploaded_and_served_and_observers_only_look(lab):
         with pytest.raises(LabError, match="in use by 'Ball'"):
             await remove_upload(lab.url, asset_id)
         await remove_upload(lab.url, await upload(lab.url, "Spare", BODY))
-        assert (await scene.scene()).assets[-1] == asset
+        await ann.until(lambda: ann.newest(protocol.Scene).assets[-1] == asset, "its removal", 60)
 
         watching = await pair(lab.url, (await ann.invite("observer")).code)
         async with connect(watching) as observer:
