@@ -7,12 +7,19 @@
   <license>Apache-2.0</license>
 
   <exec_depend>ament_index_python</exec_depend>
+  <exec_depend>builtin_interfaces</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>veto_common</exec_depend>
   <exec_depend>veto_mapping</exec_depend>
+  <exec_depend>veto_msgs</exec_depend>
   <exec_depend>veto_robit</exec_depend>
   <exec_depend>veto_robit_aria</exec_depend>
   <exec_depend>veto_server</exec_depend>

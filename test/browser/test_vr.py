@@ -34,6 +34,11 @@ FAULTS = """void (() => {
     return fillPoses.apply(this, rest) && fault != "joints lost";
   };
 })()"""
+HAPTICS = """void (() => {
+  window.pulses = [];
+  for (const {inputSource} of Object.values(headset.controllers))
+    inputSource.gamepad.hapticActuators[0].pulse = async strength => pulses.push(strength);
+})()"""
 # A headset with neither gamepads nor joints: an input exists only while fingers are pinched.
 GAZE = """void (() => {
   const inputs = [], space = () => new IWER.XRSpace(headset[IWER.P_DEVICE].globalSpace);
@@ -228,8 +233,9 @@ def test_a_rider_turns_with_the_robot_and_any_loss_halts_it(wearer, rosie, lab):
     rosie.is_sent(lambda: vr.choose(wearer, "Goals", "Kitchen"))
     vr.act(wearer, "fault = 'controller guessed'")
     rosie.gives_up()
+    wearer.read(HAPTICS)
     wearer.click_in_vr("right", "b-button")
-    wearer.until("veto.robots.rosie.stopped")
+    wearer.until("veto.robots.rosie.stopped && pulses.some(strength => strength > 0.8)")
     vr.act(wearer, "fault = ''")
     reset(wearer)
     rosie.is_sent(lambda: vr.choose(wearer, "Goals", "Kitchen"))
