@@ -12,6 +12,8 @@ from veto_teleop_vr import address
 
 DEMO_LAB = Path(__file__).parent / "worlds" / "demo.yaml"
 DEMO_MAP = DEMO_LAB.with_name("office.map")
+DEMO_ROOMSWORLD = DEMO_LAB.with_name("rooms.txt")
+EXAMPLE_RULES = tuple(DEMO_LAB.with_name(name) for name in ("rabbits.clp", "careful.clp"))
 LIVE = "live"
 SIMULATED_PORT = "sim"
 
@@ -28,6 +30,8 @@ class LabRobot:
     safety: SafetySettings
     is_placed: bool = True
     """Otherwise it must find its own place in the map, and only the simulator is told `start`."""
+    agent: Path | None = None
+    """The file of a RoomsWorld agent that drives it."""
 
     @property
     def simulated(self) -> bool:
@@ -40,6 +44,22 @@ class LiveMapping:
     save: Path | None = None
     is_external: bool = False
     """Something else publishes /map, such as slam_toolbox."""
+
+
+@dataclass(frozen=True)
+class Usarsim:
+    host: str
+    port: int
+    safety: SafetySettings
+    models: Mapping[str, str]
+    """Model files by class name."""
+    keyed_start_poses: bool
+
+
+@dataclass(frozen=True)
+class Rules:
+    files: tuple[Path, ...]
+    sounds: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -64,6 +84,9 @@ class Lab:
     rviz: bool = False
     study: Path | None = None
     """A study file. Starting the lab then runs that study in it."""
+    is_roomsworld: bool = False
+    usarsim: Usarsim | None = None
+    rules: Rules | None = None
 
     @property
     def map_name(self) -> str:

@@ -1,29 +1,44 @@
 """Reads a lab file, and finds everything wrong with it before anything starts."""
 
 import re
-from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
 
 from veto_bringup.lab import LIVE, Lab, LabRobot, is_simulated
+from veto_bringup.lab_roomsworld import read_agent, read_house, robots_of
+from veto_bringup.lab_rules import read_rules
 from veto_bringup.lab_scene import check_meshes, locate_scene
 from veto_bringup.lab_starts import found_new_map, place_in_map, read_start
-from veto_bringup.lab_values import blame, existing_file
+from veto_bringup.lab_usarsim import read_usarsim
+from veto_bringup.lab_values import blame, existing_file, read_safety
 from veto_bringup.lab_viewer import VIEWER_KEYS, read_host, read_joining
 from veto_bringup.lab_world import WORLD_KEYS, read_world
-from veto_common.config import Section, Value, load_yaml
+from veto_common.config import Value, load_yaml
 from veto_mapping.maps.annotations import annotate
 from veto_mapping.maps.load import load_map
 from veto_robit.driver import DriverSetup, driver_class, driver_names
 from veto_robit.model import MODEL_SUFFIXES, load_model
 from veto_robit.ros_driver.wiring import read_wiring
 from veto_robit.safety.settings import SafetySettings
+from veto_sim.roomsworld.cast import cast
+from veto_sim.roomsworld.solids import furnished
+from veto_sim.sensors.catalogue import sensors_of
 from veto_teleop_vr import address
 
 FORMAT_VERSION = 1
 MAX_ROBOTS = 200
-LAB_KEYS = ("version", "world", "robots", "viewer", "safety", "proximity", "ros", "study")
-ROBOT_KEYS = ("model", "driver", "start", "safety")
+LAB_KEYS = (
+    "version",
+    "world",
+    "robots",
+    "viewer",
+    "safety",
+    "proximity",
+    "ros",
+    "study",
+    "usarsim",
+    "rules",
+)
+ROBOT_KEYS = ("model", "driver", "start", "safety", "agent")
 PROXIMITY_RANGES = {"threshold": (0.1, 20.0), "spacing": (0.02, 2.0)}
 ROBOT_NAME = re.compile(r"(?!.*__)[A-Za-z]\w{0,31}", re.ASCII)
 RESERVED_NAMES = {"veto", "map"}
@@ -40,18 +55,25 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
     ros = top.section("ros", ("discovery",))
     discovery = ros["discovery"].choice(("localhost", "subnet")) if "discovery" in ros else None
     proximity = top.section("proximity", PROXIMITY_RANGES)
-    entries = _robot_entries(top["robots"])
-    safety = _safety(top, SafetySettings())
+    other_map = None if str(map_path).lower() == LIVE else map_path
+    map_path, mapping = read_world(world, map_path, live)
+    house = read_house(map_path)
+    can_do_without = house or "usarsim" in top
+    is_listed = not can_do_without or ("robots" in top and top["robots"].entries())
+    entries = _robot_entries(top["robots"]) if is_listed else []
+    safety = read_safety(top, SafetySettings())
     robots = [_robot(entry, safety) for entry in entries]
     _check_ports_differ(robots, entries)
     _check_topics_differ(robots, entries)
     check_meshes(robots, entries)
-    other_map = None if str(map_path).lower() == LIVE else map_path
-    map_path, mapping = read_world(world, map_path, live)
     scene, scene_warnings = locate_scene(world, path, other_map, mapping, robots)
     building = annotate(load_map(map_path), world)
-    placed = place_in_map(robots, entries, building, map_path, mapping is not None)
-    if mapping and not mapping.extend:
+    floor = furnished(building, house) if house else building
+    placed = place_in_map(robots, entries, floor, map_path, mapping is not None)
+    warnings = [*map(str, building.warnings), *scene_warnings]
+    if house and not is_listed and (house.world.robots or "usarsim" not in top):
+        placed = robots_of(house, cast(house.world, None, warnings.append), safety, warnings.append)
+    if placed and mapping and not mapping.extend:
         placed = found_new_map(placed)
     return Lab(
         file=path.absolute(),
@@ -66,11 +88,14 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
             if key in proximity
         },
         seed=world.integer("seed", 0, 0, 2**31),
-        warnings=(*map(str, building.warnings), *scene_warnings),
+        warnings=tuple(warnings),
         scene=scene,
         live=mapping,
         joining=joining,
         study=existing_file(top["study"]).absolute() if "study" in top else None,
+        is_roomsworld=house is not None,
+        usarsim=read_usarsim(top["usarsim"]) if "usarsim" in top else None,
+        rules=read_rules(top["rules"]) if "rules" in top else None,
     )
 
 
@@ -87,19 +112,6 @@ def _robot_entries(robots: Value) -> list[Value]:
     return entries
 
 
-def _safety(owner: Section, defaults: SafetySettings) -> SafetySettings:
-    settings = {setting.name: setting for setting in fields(SafetySettings)}
-    section = owner.section("safety", settings)
-    changes: dict[str, Any] = {
-        name: section[name].number(*setting.metadata["range"])
-        if "range" in setting.metadata
-        else section[name].flag()
-        for name, setting in settings.items()
-        if name in section
-    }
-    return replace(defaults, **changes)
-
-
 def _robot(entry: Value, safety: SafetySettings) -> LabRobot:
     loose = entry.section(None)
     if "driver" not in loose:
@@ -112,7 +124,7 @@ def _robot(entry: Value, safety: SafetySettings) -> LabRobot:
     if source.lower().endswith(MODEL_SUFFIXES):
         source = str(existing_file(section["model"]))
     with blame(section["model"]):
-        model = load_model(source)
+        sensors_of(model := load_model(source))
     options = {
         key: str(existing_file(section[key])) if key in kind.FILE_OPTIONS else section[key].text()
         for key in kind.OPTIONS
@@ -123,12 +135,13 @@ def _robot(entry: Value, safety: SafetySettings) -> LabRobot:
     with blame(entry):
         kind(DriverSetup(entry.name, model, options | stand_in))
     start, is_placed = read_start(section)
-    safety = _safety(section, safety)
+    safety = read_safety(section, safety)
     if not safety.braking and not stand_in:
         raise entry.error(
             f"braking can be switched off only for simulated robots, not {entry.name}."
         )
-    return LabRobot(entry.name, model, source, driver, options, start, safety, is_placed)
+    agent = read_agent(section["agent"]) if "agent" in section else None
+    return LabRobot(entry.name, model, source, driver, options, start, safety, is_placed, agent)
 
 
 def _check_ports_differ(robots: list[LabRobot], entries: list[Value]) -> None:

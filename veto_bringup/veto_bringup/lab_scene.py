@@ -25,7 +25,7 @@ def locate_scene(
     so `other_map`, which replaces the lab's own, has a scene of its own."""
     warnings = []
     if other_map or lab_file.resolve() == DEMO_LAB.resolve():
-        path = _kept_for(other_map or DEMO_MAP)
+        path = kept_for(other_map or DEMO_MAP)
     elif "scene" in world:
         return _checked(_named(world["scene"]), [])
     else:
@@ -67,7 +67,7 @@ def _named(value: Value) -> Path:
     return path
 
 
-def _kept_for(map_file: Path) -> Path:
+def kept_for(map_file: Path) -> Path:
     state = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state")
     where = map_file.resolve()
     name = f"{where.stem[:64]}-{hashlib.sha256(bytes(where)).hexdigest()[:8]}"

@@ -2,10 +2,13 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
-from veto_common.config import Value
+from veto_common.config import Section, Value
 from veto_common.errors import InputError, VetoError
+from veto_robit.safety.settings import SafetySettings
 
 
 @contextlib.contextmanager
@@ -25,3 +28,16 @@ def existing_file(value: Value) -> Path:
         if path.is_file():
             return path.absolute()
     raise value.error(f"{value.name} names {path}, and there is no such file.")
+
+
+def read_safety(owner: Section, defaults: SafetySettings) -> SafetySettings:
+    settings = {setting.name: setting for setting in fields(SafetySettings)}
+    section = owner.section("safety", settings)
+    changes: dict[str, Any] = {
+        name: section[name].number(*setting.metadata["range"])
+        if "range" in setting.metadata
+        else section[name].flag()
+        for name, setting in settings.items()
+        if name in section
+    }
+    return replace(defaults, **changes)

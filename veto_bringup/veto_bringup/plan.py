@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from veto_bringup.lab import LIVE, Lab, LabRobot
-from veto_bringup.plan_simulation import plan_simulation
+from veto_bringup.lab import LIVE, Lab, LabRobot, Rules
+from veto_bringup.plan_simulation import agent_processes, plan_simulation
 from veto_bringup.process import Process as Process
 from veto_bringup.rviz.config import rviz_processes
 from veto_bringup.venue import Plan as Plan
@@ -23,11 +23,12 @@ LAB_COPY = "lab.yaml"
 def prepare(lab: Lab, open_browser: bool = False, use_sim_time: bool = False) -> Iterator[Plan]:
     """Check that the lab can start on this machine, and hold what its run needs."""
     robots = [robot.name for robot in lab.robots]
+    sounds = list(map(str, lab.rules.sounds)) if lab.rules else []
     with open_venue(lab.host, lab.port, lab.joining) as venue, own_domain():
         processes = (
             *([_recorder(lab, lab.record)] if lab.record else ()),
             *lab_processes(lab, venue.folder),
-            venue.viewer(),
+            venue.viewer(**({"sounds": sounds} if sounds else {})),
             *(rviz_processes(robots, venue.folder, use_sim_time) if lab.rviz else ()),
             venue.announcer(robots, open_browser),
         )
@@ -46,7 +47,7 @@ def lab_processes(lab: Lab, folder: Path) -> tuple[Process, ...]:
     """All that lies behind the viewer node."""
     simulation = plan_simulation(lab, folder)
     proximity = {f"proximity.{key}": value for key, value in lab.proximity.items()}
-    relay = {"robots": [robot.name for robot in lab.robots], **proximity}
+    relay = {"robots": [robot.name for robot in lab.robots] or [""], **proximity}
     return (
         _map_server(lab),
         _scene(lab),
@@ -55,6 +56,8 @@ def lab_processes(lab: Lab, folder: Path) -> tuple[Process, ...]:
         Process("veto_mapping", "planner", parameters={"await_zones": True}),
         *(_robit(r, simulation.driver_options.get(r.name, {}), folder) for r in lab.robots),
         Process("veto_server", "relay", parameters=relay),
+        *agent_processes(lab),
+        *([_rules(lab.rules, lab.seed)] if lab.rules else ()),
     )
 
 
@@ -71,7 +74,7 @@ def start_bag(lab: Lab, folder: Path) -> None:
 
 def _recorder(lab: Lab, folder: Path) -> Process:
     start_bag(lab, folder)
-    parameters = {"folder": str(folder.absolute()), "robots": [r.name for r in lab.robots]}
+    parameters = {"folder": str(folder.absolute()), "robots": [r.name for r in lab.robots] or [""]}
     return Process("veto_study", "recorder", parameters=parameters)
 
 
@@ -89,6 +92,11 @@ def _scene(lab: Lab) -> Process:
     # A parameter file cannot give an empty list a type.
     parameters = {"file": str(lab.scene), "meshes": meshes or [""]}
     return Process("veto_server", "scene", parameters=parameters)
+
+
+def _rules(rules: Rules, seed: int) -> Process:
+    parameters = {"files": list(map(str, rules.files)), "seed": seed}
+    return Process("veto_server", "rules", parameters=parameters)
 
 
 def _pose_source(lab: Lab, folder: Path) -> Process:

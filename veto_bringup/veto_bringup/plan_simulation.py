@@ -3,14 +3,16 @@
 import contextlib
 import os
 from collections.abc import Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
-from veto_bringup.lab import Lab, LabRobot
+from veto_bringup.lab import Lab, LabRobot, Usarsim
 from veto_bringup.process import Process
 from veto_teleop_vr import address
 
 LOOPBACK = "127.0.0.1"
+POSES_FILE, HOUSE_FILE = "simulator.json", "house.json"
 PAN_TILT_KIND = "dpptu"
 """What the simulator emulates."""
 
@@ -23,7 +25,7 @@ class SimulationPlan(NamedTuple):
 
 def plan_simulation(lab: Lab, folder: Path) -> SimulationPlan:
     robots = [robot for robot in lab.robots if robot.simulated]
-    if not robots:
+    if not (robots or lab.is_roomsworld or lab.usarsim):
         return SimulationPlan([], {})
     camera_port, *spare = _free_ports(1 + 2 * len(robots))
     firmware = {robot.name: spare.pop() for robot in robots}
@@ -37,8 +39,13 @@ def plan_simulation(lab: Lab, folder: Path) -> SimulationPlan:
         "camera_port": camera_port,
         "pan_tilt_ports": list(units.values()),
         "seed": lab.seed,
-        "state_file": str(folder / "simulator.json"),
+        "state_file": str(folder / POSES_FILE),
+        "real_robots": [robot.name for robot in lab.robots if not robot.simulated],
+        **({"house_file": str(folder / HOUSE_FILE)} if lab.is_roomsworld else {}),
+        **({"usarsim": _usarsim_parameters(lab.usarsim)} if lab.usarsim else {}),
     }
+    # A parameter file cannot give an empty list a type.
+    parameters = {key: value for key, value in parameters.items() if value != []}
     options = {
         robot.name: {
             "port": f"{LOOPBACK}:{firmware[robot.name]}",
@@ -49,6 +56,25 @@ def plan_simulation(lab: Lab, folder: Path) -> SimulationPlan:
         for robot in robots
     }
     return SimulationPlan([Process("veto_sim", "simulator", parameters=parameters)], options)
+
+
+def agent_processes(lab: Lab) -> list[Process]:
+    common = {"map": str(lab.map), "seed": lab.seed}
+    return [
+        Process(
+            "veto_sim",
+            "agent",
+            f"/{robot.name}",
+            {"agent": str(robot.agent), "model": robot.model_source, **common},
+        )
+        for robot in lab.robots
+        if robot.agent
+    ]
+
+
+def _usarsim_parameters(usarsim: Usarsim) -> dict[str, object]:
+    models = [f"{name}={file}" for name, file in usarsim.models.items()]
+    return {**asdict(usarsim), "models": models or [""]}
 
 
 def _can_turn(robot: LabRobot) -> bool:

@@ -17,4 +17,6 @@ class Process:
 
     @property
     def label(self) -> str:
-        return self.executable if self.namespace == "/veto" else self.namespace.strip("/")
+        if self.namespace == "/veto":
+            return self.executable
+        return self.namespace.strip("/") + "_agent" * (self.executable == "agent")

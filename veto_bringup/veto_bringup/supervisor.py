@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 
 from ament_index_python.packages import get_package_prefix
 
@@ -77,15 +78,15 @@ def command_line(plan: Plan, process: Process) -> list[str]:
     return command
 
 
-def supervise(plan: Plan) -> int:
-    """Run until a signal asks to end, and return the exit status."""
+def supervise(plan: Plan, is_over: Callable[[list[Child]], bool] = lambda _: False) -> int:
+    """Run until a signal asks to end, or `is_over` does, and return the exit status."""
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _frame: signals.append(received))
     children: list[Child] = []
     try:
         children.extend(Child(plan, process) for process in plan.processes)
-        while not signals:
+        while not signals and not is_over(children):
             for child in children:
                 if child.refused_to_start:
                     # It has said why, and trying again would not help.

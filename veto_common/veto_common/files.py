@@ -40,6 +40,17 @@ def read_text(path: Path, limit: int) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\x1a")
 
 
+def in_any_case(path: Path) -> Path:
+    """Files saved on Windows or macOS may name each other in another letter case."""
+    try:
+        if path.exists():
+            return path
+        matches = [p for p in path.parent.iterdir() if p.name.lower() == path.name.lower()]
+    except (OSError, ValueError):
+        return path
+    return matches[0] if len(matches) == 1 else path
+
+
 def write_atomic(path: Path, data: bytes, mode: int = 0o666) -> None:
     """Replace `path` with `data`; a crash leaves the old file or the new one."""
     draft = path.parent / f".{path.name}.{secrets.token_hex(4)}"

@@ -10,15 +10,28 @@ from pathlib import Path
 from veto_common.config import Section, Value, load_yaml
 from veto_common.errors import VetoError, suggest
 from veto_common.geometry import Mount
+from veto_robit.model_parts import (
+    JointSpec,
+    SensorSpec,
+    Wheels,
+    read_joints,
+    read_mount,
+    read_sensors,
+    read_wheels,
+)
 
 ENTRY_POINT_GROUP = "veto.models"
 """Each entry point names a Python package whose .yaml files are models."""
 FORMAT_VERSION = 1
 MODEL_SUFFIXES = (".yaml", ".yml")
 MAX_BUMPERS = 16
-KEYS = ("version", "footprint", "height", "limits", "laser", "sonars", "bumpers", "camera", "mesh")
+KEYS = (
+    *("version", "footprint", "height", "limits", "laser", "sonars", "bumpers", "camera", "mesh"),
+    *("sensors", "joints", "wheels"),
+)
 USUAL_FIELD_OF_VIEW_DEGREES = 70.0
 USUAL_BASELINE_M = 0.065
+USUAL_WHEEL_RADIUS_M = 0.1
 
 Span = tuple[float, float]
 FIXED: Span = (0.0, 0.0)
@@ -90,6 +103,19 @@ class RobotModel:
     mesh: Path | None = None
     """A .glb that shows it."""
     camera: CameraMount | None = None
+    sensors: tuple[SensorSpec, ...] = ()
+    """What the file adds to the simulated sensors, or changes of them."""
+    joints: tuple[JointSpec, ...] = ()
+    wheels: Wheels | None = None
+
+    @property
+    def fittings(self) -> list[Mount]:
+        """Where the sensors are that are drawn on its body."""
+        return [spec.mount for spec in self.sensors if spec.mount and not spec.hidden]
+
+    @property
+    def likely_wheels(self) -> Wheels:
+        return self.wheels or Wheels(USUAL_WHEEL_RADIUS_M, 0.8 * self.footprint.width)
 
     @property
     def likely_camera(self) -> CameraMount:
@@ -125,18 +151,21 @@ def read_model(path: Path) -> RobotModel:
         height=top["height"].number(0.01, 5),
         limits=_limits(top["limits"]),
         laser=_laser(top["laser"].section(("mount", "flipped"))) if "laser" in top else None,
-        sonars=tuple(map(_mount, top["sonars"].items())) if "sonars" in top else (),
+        sonars=tuple(map(read_mount, top["sonars"].items())) if "sonars" in top else (),
         front_bumpers=bumpers.integer("front", 0, 0, MAX_BUMPERS),
         rear_bumpers=bumpers.integer("rear", 0, 0, MAX_BUMPERS),
         mesh=_mesh(top["mesh"]) if "mesh" in top else None,
         camera=_camera(top["camera"]) if "camera" in top else None,
+        sensors=read_sensors(top["sensors"]) if "sensors" in top else (),
+        joints=read_joints(top["joints"]) if "joints" in top else (),
+        wheels=read_wheels(top["wheels"]) if "wheels" in top else None,
     )
 
 
 def _camera(value: Value) -> CameraMount:
     section = value.section(CameraMount.__annotations__)
     return CameraMount(
-        _mount(section["mount"]),
+        read_mount(section["mount"]),
         math.radians(section.number("field_of_view", USUAL_FIELD_OF_VIEW_DEGREES, 5, 150)),
         section.number("baseline", 0.0, 0, 1),
         _span(section["pan"], 180) if "pan" in section else FIXED,
@@ -180,9 +209,4 @@ def _limits(value: Value) -> Limits:
 
 
 def _laser(section: Section) -> LaserMount:
-    return LaserMount(_mount(section["mount"]), section.flag("flipped", False))
-
-
-def _mount(value: Value) -> Mount:
-    x, y, z, degrees = value.numbers("x", "y", "z", "yaw in degrees")
-    return Mount(x, y, z, math.radians(degrees))
+    return LaserMount(read_mount(section["mount"]), section.flag("flipped", False))

@@ -31,8 +31,9 @@ CONNECTING_S = 5.0
 
 
 class RobitNode(VetoNode):
-    def __init__(self) -> None:
-        super().__init__("robit")
+    def __init__(self, driver: Driver | None = None, **options: Any) -> None:
+        """With `driver`, parameters do not choose one. `options` are those of rclpy's Node."""
+        super().__init__("robit", driver.name if driver else "", **options)
         self._name = self.get_namespace().strip("/")
         if not self._name or "/" in self._name:
             raise VetoError("the node's namespace names the robot; start it with -r __ns:=/NAME.")
@@ -42,7 +43,7 @@ class RobitNode(VetoNode):
         stop_file = self.setting("stop_file", "", "Keeps the stop latched across restarts")
         settings = self._safety_settings()
         self._robit = Robit(
-            self._create_driver(),
+            driver or self._create_driver(),
             settings,
             Pose(*map(float, start)),
             time.monotonic(),
@@ -65,6 +66,7 @@ class RobitNode(VetoNode):
         self.subscribe(topics.CMD_VEL, self._on_cmd_vel)
         self.subscribe(topics.STOP, self._on_stop)
         self.subscribe(topics.WORLD, self._on_world)
+        self._speed_limits = self.inbox(topics.SPEED_LIMITS)
         self._localizations = self.inbox(topics.LOCALIZATION)
         self.create_service(Trigger, "stop", self._on_stop_call)
         self.create_service(Trigger, "reset_stop", self._on_reset_call)
@@ -114,6 +116,10 @@ class RobitNode(VetoNode):
         for fix in self._localizations.drain():
             pose = Pose(*fix.map_from_odom.tolist())
             self._robit.senses.localize(pose, fix.odom_epoch, fix.confidence, now)
+        for limit in self._speed_limits.drain():
+            if limit.robot == self._name:
+                caps = self._robit.gate.caps
+                caps.asked.set(limit.source, limit.linear, limit.seconds, limit.reason, now)
         readings = self._robit.step(now)
         self._telemetry.publish_if_due(now)
         if readings:

@@ -9,6 +9,7 @@ from veto_server.asks import Ask, Asks
 
 ROBOT_SILENCE_S = 1.0
 OPERATOR_SILENCE_S = 2.0
+FORGOTTEN_AFTER_S = 30.0
 
 
 class RequestError(Exception):
@@ -30,6 +31,12 @@ class RobotEntry:
     lease: Lease | None = None
     stop_owed_by: str | None = None
     """Who pressed a stop that the robot has not yet confirmed."""
+    departed_at: float | None = None
+    """It has left on purpose. Its successor's news may overtake that, so it is not yet dropped."""
+
+    @property
+    def is_listed(self) -> bool:
+        return self.online or self.departed_at is None
 
 
 class Changes(NamedTuple):
@@ -52,6 +59,22 @@ class Relay:
     def join(self, robot: str) -> None:
         self.robots.setdefault(robot, RobotEntry())
         self._roster_changed = True
+
+    def depart(self, robot: str, now: float) -> None:
+        if entry := self.robots.get(robot):
+            entry.departed_at, entry.online, entry.stop_owed_by = now, False, None
+            self._end_lease(robot)
+
+    def forget_departed(self, now: float) -> list[str]:
+        gone = [
+            name
+            for name, entry in self.robots.items()
+            if not entry.is_listed
+            and now - max(entry.departed_at or 0.0, entry.heard_at) > FORGOTTEN_AFTER_S
+        ]
+        for name in gone:
+            del self.robots[name]
+        return gone
 
     def hear_robot(self, robot: str, stopped: bool, now: float) -> None:
         entry = self.robots[robot]
@@ -158,7 +181,7 @@ class Relay:
     def note_stop(self, robot: str, by: str) -> None:
         """Remember a stop until its robot confirms it: the robot may be down just now."""
         for name, entry in self.robots.items():
-            if robot in ("", name):
+            if robot in ("", name) and entry.is_listed:
                 entry.stop_owed_by = by
 
     def reset_stop(self, robot: str) -> None:

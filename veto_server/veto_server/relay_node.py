@@ -42,6 +42,7 @@ class RelayNode(VetoNode):
         self._stop = self.publisher(topics.STOP)
         self._telemetry = self.inbox(topics.TELEMETRY)
         self._presence = self.inbox(topics.PRESENCE)
+        self._departures = self.inbox(topics.DEPARTURES)
         self.subscribe(topics.ROBOTS, self._on_robot_info)
         self.subscribe(topics.COMMANDS, self._on_command, in_bursts=True)
         self.subscribe(topics.STOP, self._on_stop)
@@ -56,7 +57,7 @@ class RelayNode(VetoNode):
         self.every(HEARTBEAT_S, self._heartbeat)
 
     def health(self) -> Health:
-        robots = self._relay.robots
+        robots = {name: entry for name, entry in self._relay.robots.items() if entry.is_listed}
         offline = [name for name, entry in robots.items() if not entry.online]
         values = {
             "robots": len(robots),
@@ -78,6 +79,8 @@ class RelayNode(VetoNode):
                 return
         self._infos[info.name] = info
         self._relay.join(info.name)
+        if (entry := self._relay.robots[info.name]).departed_at is not None:
+            entry.departed_at = time.monotonic()
 
     def _forward_telemetry(self) -> None:
         now = time.monotonic()
@@ -172,8 +175,14 @@ class RelayNode(VetoNode):
         now = time.monotonic()
         for seen in self._presence.drain():
             self._relay.hear_viewer(seen.viewer_id, seen.operator_ids, seen.full_robots, now)
+        for departure in self._departures.drain():
+            self._relay.depart(departure.data, now)
         self._relay.expire(now)
         self._announce_changes(repeat=True)
+        for name in self._relay.forget_departed(now):
+            del self._infos[name]
+            for publishers in (self._commands, self._orders, self._initial_poses):
+                self.destroy_publisher(publishers.pop(name))
         self._updates.publish_cloud(now)
 
     def _announce_changes(self, repeat: bool = False) -> None:
@@ -186,7 +195,8 @@ class RelayNode(VetoNode):
             self._orders[robot].publish(msg.Order(cancel=True))
         if changes.roster or repeat:
             names = dict.fromkeys([*self._order, *sorted(self._infos)])
-            entries = [self._entry(name) for name in names if name in self._infos]
+            listed = (n for n in names if n in self._infos and self._relay.robots[n].is_listed)
+            entries = list(map(self._entry, listed))
             self._roster.publish(msg.Roster(robots=entries))
 
     def _entry(self, name: str) -> Any:

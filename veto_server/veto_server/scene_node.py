@@ -62,6 +62,8 @@ class SceneNode(VetoNode):
         self._shown: tuple[object, ...] = ()
         self._marks_topic = self.publisher(SCENE_MARKS)
         self._scene_topic = self.publisher(topics.SCENE)
+        self._changes_topic = self.publisher(topics.SCENE_CHANGES)
+        self._announced = self._editor.contents
         self._marks = Paced(self, self._publish_marks)
         self._scene = Paced(self, self._publish_scene)
         self._mesh_problems = [*filter(None, map(self._publish_mesh, filter(None, meshes)))]
@@ -144,7 +146,10 @@ class SceneNode(VetoNode):
         return response
 
     def _announce(self) -> None:
-        tree = self._editor.contents.tree
+        earlier, self._announced = self._announced, self._editor.contents
+        tree = self._announced.tree
+        if earlier is not self._announced and self._changes_topic.get_subscription_count():
+            self._changes_topic.publish(self._messages.changes_since(earlier.tree, self._editor))
         if (tree.zones, tree.goals) != self._shown:
             self._marks.ask()
         self._scene.ask()

@@ -25,7 +25,7 @@ class Body:
         self.hull = Hull(world, model.footprint, model.height, pose)
         encoder_seed, sensor_seed = np.random.SeedSequence(seed).generate_state(2).tolist()
         self.encoders = Encoders(noise, encoder_seed)
-        self.sensors = Sensors(self.hull, model, noise, sensor_seed)
+        self.sensors = Sensors(self.hull, model, noise, sensor_seed, self.encoders)
         self.battery = Battery()
         self.linear = self.angular = 0.0
         self.stalled = False

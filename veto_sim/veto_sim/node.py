@@ -1,4 +1,4 @@
-"""The simulator as a node: each robot's firmware on its own TCP port."""
+"""The simulator as a node: each robot's firmware on its own TCP port, a RoomsWorld, USARSim."""
 
 import sys
 import time
@@ -17,14 +17,22 @@ from veto_common.places import HAZARD
 from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode, run_node
 from veto_mapping.maps.load import load_map
+from veto_mapping.maps.roomsworld.config import is_config
+from veto_mapping.maps.roomsworld.world_file import load_world
 from veto_robit.model import load_model
 from veto_sim.cameras.booth import Booth
 from veto_sim.cameras.moment import Target
 from veto_sim.cameras.rigs import CameraRigs
 from veto_sim.firmware.reports import WATCHDOG_MS
+from veto_sim.roomsworld.house import House
+from veto_sim.roomsworld.ros.housekeeper import Housekeeper
+from veto_sim.roomsworld.snapshot import restore
+from veto_sim.roomsworld.solids import Solids, furnished
 from veto_sim.server import FirmwareServer
 from veto_sim.simulation import Simulation
 from veto_sim.state_file import PoseKeeper, read_poses
+from veto_sim.usarsim.arena import Residents
+from veto_sim.usarsim.wing import UsarsimWing
 from veto_sim.warm_up import warm_up
 from veto_sim.world import BlockedError
 
@@ -51,6 +59,9 @@ class SimulatorNode(VetoNode):
         seed = self.setting("seed", 0, "Seeds all sensor noise and odometry drift")
         state_file = self.setting("state_file", "", "Where to keep true poses over a restart")
         watchdog_ms = self.setting("watchdog_ms", WATCHDOG_MS, "Silence that stops a robot")
+        others = self.list_setting("real_robots", [""], "The lab's robots that are not simulated")
+        house_file = self.setting("house_file", "", "Where to keep a RoomsWorld over a restart")
+        usarsim_port = self.setting("usarsim.port", -1, "Serves GameBots; 0 is any, -1 is none")
         if not map_path:
             raise VetoError("the simulator needs the parameter map.")
         _check_list("robots", names, len(names), (str,), "names")
@@ -63,18 +74,23 @@ class SimulatorNode(VetoNode):
         loaded = {model: load_model(model) for model in set(models)}
         first = {name: Pose(*starts[3 * i : 3 * i + 3]) for i, name in enumerate(names)}
 
-        def populate(poses: dict[str, Pose]) -> Simulation:
+        house = House(load_world(Path(map_path))) if is_config(Path(map_path)) else None
+        if house and house_file:
+            restore(house, Path(house_file))
+
+        def populate(poses: dict[str, Pose]) -> tuple[Simulation, Solids | None]:
             simulation = Simulation(building, seed)
+            solids = Solids(house, simulation.world) if house else None
             for name, model in zip(names, models, strict=True):
                 simulation.add_robot(name, loaded[model], poses[name], watchdog_ms)
-            return simulation
+            return simulation, solids
 
         warm_up()
         kept = read_poses(Path(state_file), building.name) if state_file else {}
         try:
-            self._simulation = populate(first | kept)
+            self._simulation, solids = populate(first | kept)
         except BlockedError:
-            self._simulation = populate(first)
+            self._simulation, solids = populate(first)
             self.log.warning(f"The poses in {state_file} do not fit; using the starts.")
         robots = self._simulation.robots
         self._keeper = (
@@ -86,11 +102,23 @@ class SimulatorNode(VetoNode):
             name: FirmwareServer(robots[name], port)
             for name, port in zip(names, ports, strict=True)
         }
+        booth = Booth(camera_port, map_path, dict(zip(names, models, strict=True)))
         self._cameras = CameraRigs(
             self._simulation,
-            Booth(camera_port, map_path, dict(zip(names, models, strict=True))),
+            booth,
             {name: port for name, port in zip(names, unit_ports, strict=True) if port},
         )
+        self._usarsim = self._housekeeper = None
+        real = [name for name in others if name]
+        if usarsim_port >= 0:
+            floor, world = furnished(building, house) if house else building, self._simulation.world
+            residents = Residents([*names, *real], list(first.values()))
+            self._usarsim = UsarsimWing(self, usarsim_port, floor, world, residents, booth.port)
+            self._cameras.dressers.append(self._usarsim.reception.dress)
+        if house and solids:
+            kept_in = Path(house_file) if house_file else None
+            self._housekeeper = Housekeeper(self, house, solids, kept_in, bool(real))
+            self._cameras.dressers.append(self._housekeeper.dress)
         self._lights = self.publisher(topics.LIGHTS)
         self._lights.publish(Bool(data=self._cameras.lights))
         self.create_service(SetBool, topics.LIGHTS_SERVICE, self._switch_lights)
@@ -105,15 +133,21 @@ class SimulatorNode(VetoNode):
             values[f"{name}.connected"] = self._servers[name].has_client
             values[f"{name}.contacts"] = robot.body.contacts
             values[f"{name}.watchdog_stops"] = robot.watchdog_stops
-        if self._keeper and self._keeper.trouble:
-            return Health(Level.WARN, self._keeper.trouble, values)
+        if self._usarsim:
+            values["usarsim.port"] = self._usarsim.server.port
+            values["usarsim.robots"] = " ".join(self._usarsim.bodies)
+        for keeper in (self._keeper, self._housekeeper and self._housekeeper.keeper):
+            if keeper and keeper.trouble:
+                return Health(Level.WARN, keeper.trouble, values)
         connected = sum(server.has_client for server in self._servers.values())
         return Health(Level.OK, f"{connected} of {len(self._servers)} robots connected.", values)
 
     def close(self) -> None:
         for server in self._servers.values():
             server.close()
-        self._cameras.close()
+        for part in (self._usarsim, self._housekeeper, self._cameras):
+            if part:
+                part.close()
         if self._keeper:
             self._keeper.close(self._poses())
 
@@ -121,10 +155,17 @@ class SimulatorNode(VetoNode):
         now = time.monotonic()
         for server in self._servers.values():
             server.receive(self._simulation.now)
-        self._simulation.step(min(now - self._stepped_at, LONGEST_CATCH_UP_S))
+        self._simulation.step(seconds := min(now - self._stepped_at, LONGEST_CATCH_UP_S))
         self._stepped_at = now
         for server in self._servers.values():
             server.send()
+        if self._usarsim:
+            self._usarsim.step(seconds, self._housekeeper.house if self._housekeeper else None)
+        if self._housekeeper:
+            bodies = {name: robot.body for name, robot in self._simulation.robots.items()}
+            self._housekeeper.step(
+                bodies | (self._usarsim.bodies if self._usarsim else {}), seconds
+            )
         self._cameras.step()
         if now >= self._truth_at:
             self._truth_at = max(self._truth_at + TRUTH_S, now)

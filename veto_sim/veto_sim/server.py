@@ -10,12 +10,13 @@ HOST = "127.0.0.1"
 READ_BYTES = 16_384
 
 
-def listen(port: int) -> socket.socket:
+def listen(port: int, host: str = HOST) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((HOST, port))
+        listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
         reason = str(getattr(error, "strerror", error)).partition(" (")[0].lower()
-        raise VetoError(f"the simulator cannot listen on {HOST}:{port}: {reason}.") from None
+        raise VetoError(f"the simulator cannot listen on {host}:{port}: {reason}.") from None
     listener.setblocking(False)
     return listener
 

@@ -4,6 +4,7 @@ import json
 import threading
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Generic, TypeVar
 
 from veto_common.config import load_yaml
 from veto_common.errors import InputError
@@ -11,6 +12,8 @@ from veto_common.files import write_atomic
 from veto_common.geometry import Pose
 
 FORMAT_VERSION = 1
+
+State = TypeVar("State")
 
 
 def read_poses(path: Path, map_name: str) -> dict[str, Pose]:
@@ -26,34 +29,46 @@ def read_poses(path: Path, map_name: str) -> dict[str, Pose]:
     return {name: Pose(*value.numbers("x", "y", "yaw")) for name, value in poses.items()}
 
 
-class PoseKeeper:
+class Keeper(Generic[State]):
     """Writes on a thread, so that a slow disk never holds up the robots."""
 
-    def __init__(self, path: Path, map_name: str, poses: Mapping[str, Pose]) -> None:
+    def __init__(self, path: Path, map_name: str, key: str, state: State) -> None:
         self.trouble: str | None = None
         self._path = path
-        self._map_name = map_name
+        self._head = {"version": FORMAT_VERSION, "map": map_name}
+        self._key = key
         self._writer: threading.Thread | None = None
-        self._write(poses)
-        self._written = poses
+        self._write(state)
+        self._written = state
 
-    def keep(self, poses: Mapping[str, Pose]) -> None:
-        if poses != self._written and not (self._writer and self._writer.is_alive()):
-            self._writer = threading.Thread(target=self._try_writing, args=(poses,))
+    def offer(self, state: State) -> None:
+        if state != self._written and not (self._writer and self._writer.is_alive()):
+            self._writer = threading.Thread(target=self._try_writing, args=(state,))
             self._writer.start()
 
-    def close(self, poses: Mapping[str, Pose]) -> None:
+    def finish(self, state: State) -> None:
         if self._writer:
             self._writer.join()
-        self._try_writing(poses)
+        self._try_writing(state)
 
-    def _try_writing(self, poses: Mapping[str, Pose]) -> None:
+    def _try_writing(self, state: State) -> None:
         try:
-            self._write(poses)
-            self._written, self.trouble = poses, None
+            self._write(state)
+            self._written, self.trouble = state, None
         except InputError as error:
             self.trouble = str(error)
 
-    def _write(self, poses: Mapping[str, Pose]) -> None:
-        state = {"version": FORMAT_VERSION, "map": self._map_name, "poses": poses}
-        write_atomic(self._path, json.dumps(state, indent=1, ensure_ascii=False).encode())
+    def _write(self, state: State) -> None:
+        whole = {**self._head, self._key: state}
+        write_atomic(self._path, json.dumps(whole, indent=1, ensure_ascii=False).encode())
+
+
+class PoseKeeper(Keeper[Mapping[str, Pose]]):
+    def __init__(self, path: Path, map_name: str, poses: Mapping[str, Pose]) -> None:
+        super().__init__(path, map_name, "poses", poses)
+
+    def keep(self, poses: Mapping[str, Pose]) -> None:
+        self.offer(poses)
+
+    def close(self, poses: Mapping[str, Pose]) -> None:
+        self.finish(poses)

@@ -1,6 +1,7 @@
 """What is solid: a map's occupied cells, its unmapped boxes, and the robots' hulls."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from veto_sim import kernels
 
 FARTHEST_M = 5000 * MAX_EXTENT_M
 """Room for maps in UTM coordinates."""
+SPARE_ROW = (10 * FARTHEST_M, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, -math.inf)
+"""Too far away to touch, and too low to see."""
 
 
 class BlockedError(VetoError):
@@ -24,17 +27,30 @@ class World:
         self.cell = float(building.grid.resolution)
         self.origin = building.grid.origin
         self.boxes: Floats = np.empty((0, kernels.BOX_COLUMNS))
+        self._spare_rows: list[int] = []
         for corners in building.unmapped:
             self.add_box(corners)
 
-    def add_box(self, corners: Floats) -> None:
-        """A rectangle that is not in the map, by its (4, 2) corners in order."""
+    def add_box(self, corners: Floats) -> int:
+        """A rectangle that is not in the map, by its (4, 2) corners in order. Returns its row."""
         local = self.origin.inverse().apply(corners)
         length, width = local[1] - local[0], local[2] - local[1]
         yaw = math.atan2(length[1], length[0])
         halves = math.hypot(*length) / 2, math.hypot(*width) / 2
         row = (*local.mean(axis=0), math.cos(yaw), math.sin(yaw), *halves, 0.0, math.inf)
-        self.boxes = np.vstack((self.boxes, row))
+        return self.add_row(row)
+
+    def add_row(self, row: Sequence[float]) -> int:
+        if not self._spare_rows:
+            self.boxes = np.vstack((self.boxes, row))
+            return len(self.boxes) - 1
+        self.boxes[index := self._spare_rows.pop()] = row
+        return index
+
+    def remove_row(self, index: int) -> None:
+        """The other rows keep their indexes."""
+        self.boxes[index] = SPARE_ROW
+        self._spare_rows.append(index)
 
 
 class Hull:
@@ -42,17 +58,20 @@ class Hull:
 
     def __init__(self, world: World, footprint: Footprint, height: float, pose: Pose) -> None:
         self._world = world
-        self._index = len(world.boxes)
         self._offset = (footprint.front - footprint.rear) / 2
         self._points = np.empty((kernels.MAX_CONTACTS, 2))
         radius = footprint.corner_radius
         core = (footprint.front + footprint.rear) / 2 - radius, footprint.width / 2 - radius
-        world.boxes = np.vstack((world.boxes, (0.0, 0.0, 1.0, 0.0, *core, radius, height)))
+        self._index = world.add_row((0.0, 0.0, 1.0, 0.0, *core, radius, height))
         try:
             self.place(pose)
         except BlockedError:
-            world.boxes = world.boxes[:-1].copy()
+            self.remove()
             raise
+
+    def remove(self) -> None:
+        """Take it out of the world for good."""
+        self._world.remove_row(self._index)
 
     @property
     def pose(self) -> Pose:

@@ -17,7 +17,19 @@ from veto_teleop_vr import address
 from veto_teleop_vr.access.certificate import Identity, self_signed
 from veto_teleop_vr.access.door import Door
 from veto_teleop_vr.admission import Admission
-from veto_teleop_vr.features import delays, people, replay, robots, scene, study, video, world
+from veto_teleop_vr.features import (
+    delays,
+    fittings,
+    house,
+    people,
+    replay,
+    robots,
+    rules,
+    scene,
+    study,
+    video,
+    world,
+)
 from veto_teleop_vr.hub import RECONNECT_WINDOW_S, Hub
 from veto_teleop_vr.server import ViewerServer
 from veto_teleop_vr.viewer import ENTRY_POINT_GROUP, Viewer
@@ -52,7 +64,8 @@ class ViewerNode(VetoNode):
         self._robots = replay.install(viewer) if is_replay else robots.install(viewer)
         self._world = world.install(viewer)
         video.install(viewer, only_watches=is_replay)
-        for feature in (people, scene, delays):
+        house.install(viewer, only_watches=is_replay)
+        for feature in (people, scene, delays, rules, fittings):
             feature.install(viewer)
         if self.setting("study", False, "Follow a running study"):
             study.install(viewer, self._robots)

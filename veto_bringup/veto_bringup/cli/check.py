@@ -24,6 +24,8 @@ def run(args: argparse.Namespace) -> Result:
         how = "simulated" if robot.simulated else f"{robot.driver} driver"
         where = f"starting at [{x}, {y}, {yaw}]" if robot.is_placed else "finding its own place"
         lines.append(f"  {robot.name}: {robot.model.id}, {how}, {where}")
+        if robot.agent:
+            lines[-1] += f", driven by {robot.agent.name}"
         robots[robot.name] = {
             "model": robot.model.id,
             "driver": robot.driver,
@@ -32,6 +34,10 @@ def run(args: argparse.Namespace) -> Result:
             "placed": robot.is_placed,
         }
     lines.append(f"  scene: {lab.scene}{'' if lab.scene.exists() else ', from the first edit on'}")
+    if lab.usarsim:
+        lines.append(f"  USARSim: {lab.usarsim.host} port {lab.usarsim.port}")
+    if lab.rules:
+        lines.append(f"  rules: {', '.join(file.name for file in lab.rules.files)}")
     viewer = {"host": lab.host, "port": lab.port}
     source = LIVE if lab.live else str(lab.map)
     report = {"map": source, "scene": str(lab.scene), "robots": robots, "viewer": viewer}

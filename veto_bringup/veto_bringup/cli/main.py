@@ -19,6 +19,7 @@ COMMANDS = {
     "level": "Generate the 3D level of a map",
     "map": "Build a map and its level from laser logs or bags",
     "replay": "Show a bag in the viewer",
+    "roomsworld": "Run a RoomsWorld with its agents, or a batch of them",
     "rviz": "Write a lab's configuration for rviz",
     "study": "Run a user study, or report on it",
     "bench": "Run a benchmark beside its baseline",
@@ -26,7 +27,7 @@ COMMANDS = {
     "exec": "Run a command in VETO's environment",
 }
 """Each is a module of this package with `add_arguments` and `run`."""
-WITH_JSON = {"bench", "check", "doctor", "drive", "level", "map", "pair"}
+WITH_JSON = {"bench", "check", "doctor", "drive", "level", "map", "pair", "roomsworld"}
 PASS_ARGUMENTS_ON = {"test", "exec"}
 USAGE_ERROR = 2
 INTERRUPTED = 130
@@ -74,5 +75,5 @@ def _run(name: str, arguments: list[str]) -> int:
 
 
 def _overview() -> str:
-    rows = "".join(f"  {name:8}{about}\n" for name, about in COMMANDS.items())
+    rows = "".join(f"  {name:12}{about}\n" for name, about in COMMANDS.items())
     return f"usage: veto COMMAND ...\n\n{rows}\nEach command has --help."

@@ -61,6 +61,6 @@ def run_lab(
     with prepare(lab if port is None else replace(lab, port=port), open_browser, sim_time) as plan:
         for warning in lab.warnings:
             print(f"veto: warning: {warning}", file=sys.stderr)
-        names = ", ".join(robot.name for robot in lab.robots)
+        names = ", ".join(robot.name for robot in lab.robots) or "a world"
         print(f"veto: starting {names} in {lab.map_name}; Ctrl-C ends the lab.", file=sys.stderr)
         return Result("", status=supervise(plan))

@@ -29,6 +29,8 @@ class Setting:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.lab = lab = load_lab(Path(task.lab))
+        if not lab.robots:
+            raise InputError(task.lab, f"task {task.name} needs a lab with a robot.")
         self.robot = robot = lab.robots[0]
         if lab.live or not robot.is_placed:
             cause = f"task {task.name} needs a fixed map, and a start for {robot.name}."

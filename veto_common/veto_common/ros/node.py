@@ -58,8 +58,9 @@ class _NeverRun(MutuallyExclusiveCallbackGroup):
 
 
 class VetoNode(Node):
-    def __init__(self, name: str, namespace: str = "") -> None:
-        super().__init__(name, namespace=namespace)
+    def __init__(self, name: str, namespace: str = "", **options: Any) -> None:
+        """`options` are those of rclpy's Node."""
+        super().__init__(name, namespace=namespace, **options)
         self.is_finished = False
         """Set it to end the process."""
         self.plain = WeakSet[Subscription | Timer]()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
+from geometry_msgs.msg import PoseArray, PoseStamped, PoseWithCovarianceStamped, Twist, TwistStamped
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
@@ -80,6 +80,16 @@ TRIAL = Topic("/veto/trial", msg.Trial, latched(1))
 CONSOLE = Topic("/veto/console", String, latched(1))
 PLAYBACK = Topic("/veto/playback", msg.Playback, reliable(1))
 OVERVIEW = Topic("/veto/overview", msg.Overview, latched(1))
+DEPARTURES = Topic("/veto/departures", String, reliable(100))
+FITTINGS = Topic("/veto/fittings", PoseArray, latched(1), latched(FLEET_DEPTH))
+AREAS = Topic("/veto/areas", msg.World, latched(1))
+HOUSE = Topic("/veto/house", msg.House, latched(1))
+RADIO = Topic("/veto/radio", msg.Radio, reliable(100))
+SCENE_CHANGES = Topic("/veto/scene_changes", msg.Scene, reliable(50))
+SPEED_LIMITS = Topic("/veto/speed_limits", msg.SpeedLimit, reliable(FLEET_DEPTH))
+NOTICES = Topic("/veto/notices", msg.Notice, reliable(50))
+LOOKS = Topic("/veto/looks", msg.Looks, latched(1))
+HANDLE_SERVICE = "/veto/handle"
 PLAYBACK_SERVICE = "/veto/control_playback"
 STUDY_SERVICE = "/veto/study_request"
 LIGHTS_SERVICE = "/veto/set_lights"

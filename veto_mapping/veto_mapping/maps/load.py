@@ -6,13 +6,15 @@ from veto_common.errors import InputError
 from veto_mapping.maps.aria import load_aria
 from veto_mapping.maps.building import BuildingMap
 from veto_mapping.maps.nav2 import load_nav2
+from veto_mapping.maps.roomsworld.config import is_config
+from veto_mapping.maps.roomsworld.world_file import load_world
 
 YAML_SUFFIXES = (".yaml", ".yml")
 IMAGE_SUFFIXES = (".pgm", ".pbm", ".ppm", ".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff")
 
 
 def load_map(path: Path) -> BuildingMap:
-    """Read an ARIA .map, a Nav2 .yaml, or the only such file in a folder."""
+    """Read an ARIA .map, a Nav2 .yaml, the only such file in a folder, or a RoomsWorld config."""
     try:
         if path.is_dir():
             path = _only_map_in(path)
@@ -27,13 +29,15 @@ def load_map(path: Path) -> BuildingMap:
         beside = [path.with_suffix(other) for other in YAML_SUFFIXES]
         wanted = next((p.name for p in beside if p.exists()), "the .yaml file that names it")
         raise InputError(path, f"an image alone has no scale or origin; give {wanted}.")
+    if is_config(path):
+        return load_world(path).building()
     try:
         return load_aria(path)
     except InputError as error:
         if suffix == ".map":
             raise
-        cause = f"{error.cause.removesuffix('.')}; a map is an ARIA .map or a Nav2 .yaml file."
-        raise InputError(path, cause, error.line) from None
+        kinds = "a map is an ARIA .map or a Nav2 .yaml file, or a RoomsWorld config."
+        raise InputError(path, f"{error.cause.removesuffix('.')}; {kinds}", error.line) from None
 
 
 def _only_map_in(folder: Path) -> Path:

@@ -1,36 +1,33 @@
 """Nav2 and ROS 1 map_server maps: a YAML file and the image that it names."""
 
-import io
-import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from veto_common.config import Section, Value, load_yaml
-from veto_common.errors import InputError
-from veto_common.files import MEGABYTE, read_bytes
+from veto_common.files import in_any_case
 from veto_common.geometry import Pose
 from veto_mapping.maps.building import (
     FREE,
-    MAX_CELLS,
     MAX_EXTENT_M,
     OCCUPIED,
     UNKNOWN,
     BuildingMap,
     Grid,
 )
+from veto_mapping.maps.images import IMAGE_FORMATS as IMAGE_FORMATS
+from veto_mapping.maps.images import MAX_IMAGE_BYTES as MAX_IMAGE_BYTES
+from veto_mapping.maps.images import read_image
 
 FORMAT_KEY = "veto_format"
 FORMAT_VERSION = 1
 """In the maps that VETO saves. Other readers ignore the key."""
-MAX_IMAGE_BYTES = 300 * MEGABYTE
 MAX_ORIGIN_M = 1e7
 MIN_RESOLUTION_M = 0.001
 MAX_RESOLUTION_M = 2.0
-IMAGE_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "TIFF", "GIF")
 SAVED_UNKNOWN_GREY = 205
 NOTABLE_SHARE = 0.005
 FADED_CONTRAST = 12
@@ -70,7 +67,7 @@ def load_nav2(path: Path) -> BuildingMap:
         notes += _restore_faded_walls(keys, ~grey if keys["negate"].flag() else grey, cells)
     grid = Grid(np.ascontiguousarray(cells[::-1]), resolution, origin)
     name = path.resolve().parent.name if path.stem.lower() == "map" else path.stem
-    return BuildingMap(name, grid, warnings=notes, files=(path, _in_any_case(image.path())))
+    return BuildingMap(name, grid, warnings=notes, files=(path, in_any_case(image.path())))
 
 
 def _mode(keys: Section) -> str:
@@ -95,35 +92,7 @@ def _value_of_grey(keys: Section) -> NDArray[np.int8]:
 
 def _read_image(entry: Value) -> tuple[Pixels, NDArray[np.bool_] | None]:
     """The grey of each pixel, and whether it is opaque."""
-    path = _in_any_case(entry.path())
-    try:
-        data = read_bytes(path, MAX_IMAGE_BYTES)
-    except InputError as error:
-        raise entry.error(f"image {path}: {error.cause}") from None
-    too_large = f"image {path} is over the limit of {MAX_CELLS:,} cells."
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=IMAGE_FORMATS)
-            if image.width * image.height > MAX_CELLS:
-                raise entry.error(too_large)
-            return _grey_and_opaque(image)
-    except Image.DecompressionBombError:
-        raise entry.error(too_large) from None
-    except UnidentifiedImageError:
-        raise entry.error(f"image {path} is not a readable PGM, PNG or BMP image.") from None
-    except (OSError, ValueError, SyntaxError, EOFError):
-        raise entry.error(f"image {path} is cut short or damaged.") from None
-
-
-def _in_any_case(path: Path) -> Path:
-    """Maps saved on Windows or macOS may name their image in another letter case."""
-    try:
-        if path.exists():
-            return path
-        matches = [p for p in path.parent.iterdir() if p.name.lower() == path.name.lower()]
-    except (OSError, ValueError):
-        return path
-    return matches[0] if len(matches) == 1 else path
+    return read_image(in_any_case(entry.path()), _grey_and_opaque, entry.error)
 
 
 def _grey_and_opaque(image: Image.Image) -> tuple[Pixels, NDArray[np.bool_] | None]:

@@ -3,11 +3,12 @@
 import math
 from typing import Any
 
+from geometry_msgs.msg import PoseArray
 from sensor_msgs.msg import JointState
 
 from veto_common.errors import suggest
-from veto_common.geometry import clamp
-from veto_common.ros import topics
+from veto_common.geometry import Mount, clamp
+from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode
 from veto_msgs import msg
 from veto_robit.driver import Cue, Driver, Facing, Image, Jpeg, Reading
@@ -26,6 +27,8 @@ class Accessories:
         self.pictures = PictureTopics(node, driver.name, driver.model.camera is not None)
         if driver.model.camera:
             node.publisher(topics.CAMERAS).publish(_describe(driver.name, driver.model.camera))
+        if mounts := driver.model.fittings:
+            node.publisher(topics.FITTINGS).publish(_fittings(driver.name, mounts))
         self._facing = node.publisher(topics.PAN_TILT)
         node.subscribe(topics.PAN_TILT_COMMAND, self._on_pan_tilt)
         node.subscribe(topics.SOUND, self._on_sound)
@@ -61,6 +64,14 @@ class Accessories:
             self._driver.play(Cue(message.data))
         else:
             self._node.log.warning(f"Unknown sound '{message.data}'; {suggest(message.data, Cue)}")
+
+
+def _fittings(robot: str, mounts: list[Mount]) -> Any:
+    message = PoseArray(poses=[convert.pose_message(mount.pose) for mount in mounts])
+    message.header.frame_id = f"{robot}/base_link"
+    for pose, mount in zip(message.poses, mounts, strict=True):
+        pose.position.z = float(mount.z)
+    return message
 
 
 def _describe(robot: str, camera: CameraMount) -> Any:

@@ -1,8 +1,9 @@
-"""Caps on speed and acceleration: the robot's, the lab's, a novice's, and a slow link's."""
+"""Caps on speed and acceleration: the robot's, the lab's, a novice's, a slow link's, a rule's."""
 
 from dataclasses import replace
 
 from veto_robit.model import Limits
+from veto_robit.safety.asked_limits import AskedLimits
 from veto_robit.safety.motion import Hold, Speed
 from veto_robit.safety.settings import SafetySettings
 from veto_robit.safety.sweep import follow
@@ -25,6 +26,7 @@ def restrain(
 class Caps:
     def __init__(self, limits: Limits, settings: SafetySettings) -> None:
         self._settings = settings
+        self.asked = AskedLimits()
         self.top = Speed(
             min(limits.linear, settings.max_linear), min(limits.angular, settings.max_angular)
         )
@@ -56,6 +58,13 @@ class Caps:
             reason = Hold("delay", f"Slowed by a link delay of {command_age:.1f} s.")
             speed, hold = restrain(speed, hold, top, reason)
         return speed, hold
+
+    def limit_as_asked(
+        self, speed: Speed, hold: Hold | None, now: float
+    ) -> tuple[Speed, Hold | None]:
+        if not (asked := self.asked.lowest(now)):
+            return speed, hold
+        return restrain(speed, hold, Speed(asked.linear, self.top.angular), asked.hold)
 
     def ramp(self, moving: Speed, wanted: Speed, novice: bool, seconds: float) -> Speed:
         """What to tell a robot that is `moving`. It gains speed gradually and along the wanted

@@ -125,6 +125,7 @@ class Gate:
         novice = by_hand and (self._settings.novice or self.deadman.novice)
         age = self.deadman.age if by_hand else 0.0
         speed, capped = self.caps.limit(speed, novice, age, self.guard.surroundings.sees_behind)
+        speed, capped = self.caps.limit_as_asked(speed, capped, now)
         speed, guarded = self.guard.limit(speed, self.tracker.speed, self.tracker.odom, now)
         speed = self.caps.ramp(self.tracker.speed, speed, novice, RAMP_LEAD_S)
         return Decision(speed, source, self.deadman.refusal(now) or guarded or capped)

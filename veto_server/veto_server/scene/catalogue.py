@@ -27,5 +27,7 @@ CATALOGUE = {
         Asset("box", "Box", (0.4, 0.6, 0.4)),
         Asset("cone", "Cone", (0.36, 0.36, 0.7)),
         Asset("barrier", "Barrier", (0.45, 1.5, 1.0)),
+        Asset("rabbit", "Rabbit", (0.46, 0.26, 0.52)),
+        Asset("carrot", "Carrot", (0.12, 0.12, 0.42)),
     )
 }

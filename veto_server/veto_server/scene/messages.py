@@ -36,18 +36,23 @@ class SceneMessages:
         self._made: dict[str, tuple[Placed, Any, Any]] = {}
 
     def of(self, editor: Editor) -> Any:
-        revision, uploads, tree = editor.contents
+        revision, _, tree = editor.contents
         self._made = {key: self._make(placed) for key, placed in tree.placed.items()}
         scene = marks_message(tree, revision)
         scene.nodes = [node for _, node, _ in self._made.values()]
         scene.objects = [in_map for _, _, in_map in self._made.values() if in_map is not None]
-        scene.assets = [
-            msg.Asset(id=a.id, name=a.name, size=list(a.size), is_uploaded=a.id in uploads)
-            for a in editor.assets.values()
-        ]
+        scene.assets = _assets(editor)
         scene.can_undo = [who for who, history in editor.histories.items() if history.done]
         scene.can_redo = [who for who, history in editor.histories.items() if history.undone]
         return scene
+
+    def changes_since(self, earlier: Tree, editor: Editor) -> Any:
+        """Only the nodes that are new or have moved in the map. A removed one has only its id."""
+        revision, _, tree = editor.contents
+        moved = (each for key, each in tree.placed.items() if earlier.placed.get(key) is not each)
+        nodes = [self._make(placed)[1] for placed in moved]
+        nodes += [msg.SceneNode(id=key) for key in earlier.nodes.keys() - tree.nodes.keys()]
+        return msg.Scene(revision=revision, nodes=nodes, assets=_assets(editor))
 
     def _make(self, placed: Placed) -> tuple[Placed, Any, Any]:
         node, made = placed.node, self._made.get(placed.node.id)
@@ -58,6 +63,14 @@ class SceneMessages:
         relative = msg.SceneNode(**names, **_pose(node), parent=node.parent, points=points)
         in_map = msg.SceneNode(**names, **_pose(placed.frame)) if node.kind == OBJECT else None
         return placed, relative, in_map
+
+
+def _assets(editor: Editor) -> list[Any]:
+    uploads = editor.contents.uploads
+    return [
+        msg.Asset(id=a.id, name=a.name, size=list(a.size), is_uploaded=a.id in uploads)
+        for a in editor.assets.values()
+    ]
 
 
 def _pose(source: Any) -> dict[str, float]:

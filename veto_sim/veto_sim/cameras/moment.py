@@ -21,6 +21,17 @@ class Target(NamedTuple):
     y: float
 
 
+class Block(NamedTuple):
+    """An upright box on the floor, along the map's axes."""
+
+    west: float
+    south: float
+    east: float
+    north: float
+    height: float
+    colour: int
+
+
 Outline = tuple[tuple[float, float], ...]
 
 
@@ -29,3 +40,8 @@ class Moment(NamedTuple):
     lights: bool = True
     hazards: tuple[Outline, ...] = ()
     targets: tuple[Target, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    in_the_dark: frozenset[str] = frozenset()
+    """Robots whose room is unlit."""
+    visitors: tuple[tuple[str, str], ...] = ()
+    """The name and the model, by id or path, of each robot that was not there from the start."""

@@ -12,6 +12,7 @@ from veto_mapping.level.furniture import furnish
 from veto_mapping.level.mesh import Mesh, at_height, colour, edges_of, triangulate, upright
 from veto_mapping.maps.building import Fixture
 from veto_robit.model import RobotModel
+from veto_sim.cameras.moment import Block
 
 RED, BLACK, GRAPHITE, WHITE = 0xC8242B, 0x1C1E22, 0x3A3F46, 0xE8E8E4
 TALLEST_BASE_M = 0.4
@@ -26,6 +27,13 @@ def crates(unmapped: Sequence[Floats]) -> Mesh:
         pose = Pose(x, y, math.atan2(length[1], length[0]))
         fixtures.append(Fixture("crate", pose, math.hypot(*length), math.hypot(*width)))
     return furnish(tuple(fixtures)).solids
+
+
+def blocks(all_blocks: Sequence[Block]) -> Mesh:
+    mesh = Mesh()
+    for west, south, east, north, height, code in all_blocks:
+        _add_prism(mesh, shapely.box(west, south, east, north), 0.0, height, code)
+    return mesh
 
 
 def robot_body(model: RobotModel) -> Mesh:
@@ -49,6 +57,8 @@ def robot_body(model: RobotModel) -> Mesh:
     if z > deck:
         _add_prism(mesh, _square(x, y, 0.015), model.height if is_tall else deck, z, GRAPHITE)
     _add_prism(mesh, _square(x, y, 0.04), z - 0.03, z + 0.03, WHITE)
+    for x, y, z, _ in model.fittings:
+        _add_prism(mesh, _square(x, y, 0.025), z - 0.025, z + 0.025, GRAPHITE)
     return mesh
 
 

@@ -11,7 +11,7 @@ from veto_mapping.level import textures
 from veto_mapping.level.generate import generate_level
 from veto_mapping.level.gltf import Material, Part
 from veto_mapping.maps.building import BuildingMap
-from veto_robit.model import CameraMount, RobotModel
+from veto_robit.model import CameraMount, RobotModel, load_model
 from veto_sim.cameras import marks, props, raster
 from veto_sim.cameras.level_parts import read_parts
 from veto_sim.cameras.moment import Moment, Stance
@@ -37,27 +37,22 @@ class Renderer:
     """Slow to make, since it generates the building's level."""
 
     def __init__(self, building: BuildingMap, models: Mapping[str, RobotModel]) -> None:
-        self._cameras = {name: model.likely_camera for name, model in models.items()}
-        paint = Material("paint", textures.grain())
-        parts = read_parts(generate_level(building).glb)
+        self._models = models
+        self._paint = Material("paint", textures.grain())
+        self._fixed = read_parts(generate_level(building).glb)
         if building.unmapped:
-            parts.append(Part("crates", paint, props.crates(building.unmapped).vertices()))
-        shapes = {model: props.robot_body(model).vertices() for model in set(models.values())}
-        self._bodies: dict[str, tuple[slice, Floats]] = {}
-        count = sum(len(part.vertices.triangles) for part in parts)
-        for name, model in models.items():
-            shape = shapes[model]
-            parts.append(Part(name, paint, shape))
-            rows = slice(count, count := count + len(shape.triangles))
-            self._bodies[name] = rows, shape.positions[shape.triangles]
-        self._parts, self._marks = parts, Moment({})
-        self._surfaces = pack(parts)
+            crates = props.crates(building.unmapped).vertices()
+            self._fixed.append(Part("crates", self._paint, crates))
+        self._build(Moment({}))
 
     def shoot(
         self, robot: str, moment: Moment, size: tuple[int, int] = (WIDTH, HEIGHT)
     ) -> list[Shot]:
         """One for each eye, the left first. A robot does not see its own body."""
-        self._set_marks(Moment({}, True, moment.hazards, moment.targets))
+        if (
+            still := moment._replace(robots={}, lights=True, in_the_dark=frozenset())
+        ) != self._still:
+            self._build(still)
         for name, (rows, shape) in self._bodies.items():
             corners = self._surfaces.corners[rows]
             corners[:] = shape if name != robot else 0.0
@@ -65,18 +60,31 @@ class Renderer:
         camera = self._cameras[robot]
         centre, axes = optical_frame(camera, moment.robots[robot])
         focal = size[0] / 2 / math.tan(camera.field_of_view / 2)
-        exposure = 1.0 if moment.lights else DARK_EXPOSURE
+        exposure = 1.0 if moment.lights and robot not in moment.in_the_dark else DARK_EXPOSURE
         sides = (-camera.baseline / 2, camera.baseline / 2) if camera.baseline else (0.0,)
         return [
             expose(self._surfaces, centre + side * axes[0], axes, focal, exposure, size)
             for side in sides
         ]
 
-    def _set_marks(self, wanted: Moment) -> None:
-        if wanted != self._marks:
-            self._marks, mesh = wanted, marks.marks(wanted.hazards, wanted.targets)
-            parts = [Part("marks", Material("plain"), mesh.vertices())] if mesh else []
-            self._surfaces = pack([*self._parts, *parts])
+    def _build(self, still: Moment) -> None:
+        """Everything but where the robots stand."""
+        models = {**self._models, **{name: load_model(source) for name, source in still.visitors}}
+        self._cameras = {name: model.likely_camera for name, model in models.items()}
+        shapes = {model: props.robot_body(model).vertices() for model in set(models.values())}
+        self._bodies: dict[str, tuple[slice, Floats]] = {}
+        parts = list(self._fixed)
+        count = sum(len(part.vertices.triangles) for part in parts)
+        for name, model in models.items():
+            shape = shapes[model]
+            parts.append(Part(name, self._paint, shape))
+            rows = slice(count, count := count + len(shape.triangles))
+            self._bodies[name] = rows, shape.positions[shape.triangles]
+        if mesh := marks.marks(still.hazards, still.targets):
+            parts.append(Part("marks", Material("plain"), mesh.vertices()))
+        if still.blocks:
+            parts.append(Part("blocks", self._paint, props.blocks(still.blocks).vertices()))
+        self._still, self._surfaces = still, pack(parts)
 
 
 def optical_frame(camera: CameraMount, stance: Stance) -> tuple[Floats, Floats]:

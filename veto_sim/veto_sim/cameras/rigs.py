@@ -1,7 +1,7 @@
 """Every simulated robot's camera and pan-tilt unit, and the lights that they see by."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from veto_sim.cameras.booth import Booth
 from veto_sim.cameras.moment import Moment, Outline, Stance, Target
@@ -17,6 +17,8 @@ class CameraRigs:
         self.lights = True
         self.hazards: tuple[Outline, ...] = ()
         self.targets: tuple[Target, ...] = ()
+        self.dressers: list[Callable[[Moment], Moment]] = []
+        """Each adds to what the cameras see, in turn."""
         self._simulation = simulation
         self._booth = booth
         self._units = {name: EmulatedDpptu() for name in unit_ports}
@@ -39,7 +41,10 @@ class CameraRigs:
         for name, robot in self._simulation.robots.items():
             right, up = self._units[name].angles if name in self._units else (0.0, 0.0)
             stances[name] = Stance(robot.body.pose, -math.radians(right), math.radians(up))
-        return Moment(stances, self.lights, self.hazards, self.targets)
+        moment = Moment(stances, self.lights, self.hazards, self.targets)
+        for dress in self.dressers:
+            moment = dress(moment)
+        return moment
 
     def close(self) -> None:
         self._booth.close()

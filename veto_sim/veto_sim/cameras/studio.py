@@ -43,13 +43,16 @@ class Studio:
         """Until the booth is gone, which raises ConnectionError."""
         while True:
             began, spent = time.monotonic(), time.process_time()
-            for stream in self._streams:
-                stream.attend(self._robots, began)
+            if not all(stream.robot for stream in self._streams):
+                self._catch_up()
+            for stream in list(self._streams):
+                stream.attend(self._moment.robots if self._moment else self._robots, began)
             self._streams = [stream for stream in self._streams if stream.is_open]
             if ready := [stream for stream in self._streams if stream.wants_picture]:
                 self._catch_up()
                 for stream in ready:
-                    stream.show(self._jpeg(stream.robot))
+                    if self._moment and stream.robot in self._moment.robots:
+                        stream.show(self._jpeg(stream.robot))
             due = began + max(PERIOD_S, (time.process_time() - spent) / MOST_OF_A_CORE)
             patience = max(0.0, due - time.monotonic()) if self._streams else None
             if select.select([self._booth], [], [], patience)[0]:

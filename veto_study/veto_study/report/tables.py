@@ -1,11 +1,9 @@
 """Tidy CSV: one row for each observation."""
 
-import csv
-import io
-import math
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 
+from veto_common.spreadsheets import Row as Row
+from veto_common.spreadsheets import csv_file as csv_file
 from veto_study.report.findings import MEASURES, Findings
 from veto_study.report.statistics import Paired, Summary, summarise
 from veto_study.trials.questionnaires import score
@@ -13,10 +11,6 @@ from veto_study.trials.results import Participant
 from veto_study.trials.schedule import Step
 
 WHO_AND_WHEN = ("participant", "scripted", "order", "visit", "condition", "task")
-# Also after a separator, since a spreadsheet set to split at semicolons ignores our quotes.
-_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
-
-Row = Sequence[object]
 
 
 def tables(findings: Findings) -> dict[str, bytes]:
@@ -49,23 +43,6 @@ def tables(findings: Findings) -> dict[str, bytes]:
         ),
         "tests.csv": csv_file(("task", "measure", *pair, *Paired._fields, *holms), tests),
     }
-
-
-def csv_file(columns: Sequence[str], rows: Iterable[Row]) -> bytes:
-    """With the mark by which Excel knows UTF-8."""
-    text = io.StringIO()
-    csv.writer(text).writerows([columns, *([_cell(value) for value in row] for row in rows)])
-    return text.getvalue().encode("utf-8-sig", "replace")
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return _FORMULA.sub("'", value.replace("\0", ""))
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, float):
-        return "" if math.isnan(value) else f"{value:.10g}"
-    return value
 
 
 def _who(person: Participant, step: Step) -> Row:

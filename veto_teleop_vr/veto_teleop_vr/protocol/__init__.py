@@ -6,6 +6,7 @@ A message with a `request` number is answered by a Reply.
 """
 
 from veto_teleop_vr.protocol.basics import *
+from veto_teleop_vr.protocol.behaviour import *
 from veto_teleop_vr.protocol.experiments import *
 from veto_teleop_vr.protocol.link import *
 from veto_teleop_vr.protocol.people import *
@@ -22,9 +23,17 @@ ClientMessage = (
     | SceneMessage
     | VideoMessage
     | ExperimentMessage
+    | BehaviourMessage
 )
 Event = (
-    LinkEvent | RobotEvent | WorldEvent | PeopleEvent | SceneEvent | VideoEvent | ExperimentEvent
+    LinkEvent
+    | RobotEvent
+    | WorldEvent
+    | PeopleEvent
+    | SceneEvent
+    | VideoEvent
+    | ExperimentEvent
+    | BehaviourEvent
 )
 Request = RobotRequest | SaveMap
 """Those that the uplink carries."""

@@ -9,6 +9,7 @@ import { Operator } from "./control/operator";
 import { standingOf } from "./control/standing";
 import { Editor } from "./editor/editor";
 import type { Feature, Services } from "./feature";
+import { House } from "./house/house";
 import { watchGestures } from "./input/gestures";
 import { Inputs } from "./input/inputs";
 import { GoalPointer } from "./input/pointer";
@@ -17,7 +18,9 @@ import { Connection } from "./link/connection";
 import { operatorName } from "./link/identity";
 import { People } from "./people/people";
 import { Replay } from "./replay/replay";
+import { Notices } from "./rules/notices";
 import { Building } from "./scene/building";
+import { Fittings } from "./scene/fittings";
 import type { Ground } from "./scene/floor";
 import { Scenery } from "./scene/scenery";
 import type { Stage } from "./scene/stage";
@@ -32,6 +35,7 @@ import { Director } from "./views/director";
 import type { Surroundings } from "./views/view";
 import { Headset } from "./xr/headset";
 
+const FEATURES = [Editor, People, Video, Awareness, Replay, Study, House, Notices, Fittings];
 const HUD_PERIOD_MS = 100;
 const SETTLE_MS = 1000;
 const LONGEST_STEP_S = 0.5;
@@ -67,7 +71,7 @@ export class App implements Services {
     this.inputs = new Inputs(this.operator, this.director, () => help.toggle());
     this.pointer = new GoalPointer(byId("view"), this.operator, stage.camera, () => this.ground);
     this.hud = new Hud(this.lab, this.operator, this.director, this.headset, this.cockpit);
-    this.features = [Editor, People, Video, Awareness, Replay, Study].map((Part) => new Part(this));
+    this.features = FEATURES.map((Part) => new Part(this));
   }
 
   start(): void {
@@ -202,6 +206,7 @@ export class App implements Services {
       standings,
       robots.map(({ state }) => state && fixOf(state)),
       lab.world?.bounds,
+      lab.looksVersion,
       robots.map((robot) => lab.routeOf(robot)?.phase),
       JSON.stringify(operator.aim.goal),
       this.features.map((feature) => feature.look),

@@ -103,6 +103,8 @@ export class Cockpit {
   readonly dials: { canvas: HTMLCanvasElement; version: number }[] = [];
   /** Round trip and data age as one short line, for the status panel. */
   linkFigures = "";
+  /** Plays a sound file, or one of the page's own by its number. */
+  play: ((sound: ArrayBuffer | number, at?: { x: number; y: number }) => void) | undefined;
   tool: Tool | undefined;
   form: Form | undefined;
   guide: Guide | undefined;

@@ -292,6 +292,22 @@ export interface AnswerQuestion {
   answer: string;
 }
 
+export interface Handle {
+  type: "Handle";
+  request: number;
+  robot: string;
+  command: "close-door" | "diffuse-object" | "diffuse-object-by-wire" | "drop-object" | "get-object" | "lock-door" | "open-door" | "set-headlight" | "set-room-light" | "unlock-door";
+  id: number;
+  detail: string;
+}
+
+export interface Say {
+  type: "Say";
+  request: number;
+  robot: string;
+  text: string;
+}
+
 export interface Welcome {
   type: "Welcome";
   version: number;
@@ -604,9 +620,74 @@ export interface Console {
   steps: Array<StepRow>;
 }
 
+export interface Area {
+  id: number;
+  kind: "door" | "room" | "storage";
+  west: number;
+  south: number;
+  east: number;
+  north: number;
+}
+
+export interface Areas {
+  type: "Areas";
+  areas: Array<Area>;
+}
+
+export interface Thing {
+  id: number;
+  name: string;
+  x: number;
+  y: number;
+  length: number;
+  width: number;
+  carrier: string;
+  keys: Array<string>;
+  values: Array<string>;
+}
+
+export interface House {
+  type: "House";
+  closed: Array<number>;
+  locked: Array<number>;
+  dark: Array<number>;
+  headlights: Array<string>;
+  things: Array<Thing>;
+  stored: number;
+  blocks: number;
+}
+
+export interface Looks {
+  type: "Looks";
+  invisible: Array<string>;
+  coloured: Array<string>;
+  colours: Array<number>;
+}
+
+export interface Notice {
+  type: "Notice";
+  text: string;
+  sound: number;
+  soundPath: string;
+  at: Array<number>;
+}
+
+export interface Fitting {
+  robot: string;
+  x: number;
+  y: number;
+  z: number;
+  yaw: number;
+}
+
+export interface Fittings {
+  type: "Fittings";
+  fittings: Array<Fitting>;
+}
+
 export interface Frame {
   number: number;
-  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console>;
+  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings>;
 }
 
 export interface Tile {
@@ -632,8 +713,8 @@ export interface Picture {
   waited: number;
 }
 
-export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera | WantPicture | SetLights | ControlReplay | Conduct | AnswerQuestion;
-export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console;
+export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera | WantPicture | SetLights | ControlReplay | Conduct | AnswerQuestion | Handle | Say;
+export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings;
 
 export function packMessage(message: ClientMessage): unknown[] {
   switch (message.type) {
@@ -703,6 +784,10 @@ export function packMessage(message: ClientMessage): unknown[] {
       return [113, message.request, message.action, message.subject];
     case "AnswerQuestion":
       return [114, message.request, message.question, message.answer];
+    case "Handle":
+      return [128, message.request, message.robot, message.command, message.id, message.detail];
+    case "Say":
+      return [129, message.request, message.robot, message.text];
   }
 }
 
@@ -1160,6 +1245,87 @@ export function unpackConsole(raw: unknown[]): Console {
   };
 }
 
+export function unpackArea(raw: unknown[]): Area {
+  return {
+    id: raw[0] as number,
+    kind: raw[1] as "door" | "room" | "storage",
+    west: raw[2] as number,
+    south: raw[3] as number,
+    east: raw[4] as number,
+    north: raw[5] as number,
+  };
+}
+
+export function unpackAreas(raw: unknown[]): Areas {
+  return {
+    type: "Areas",
+    areas: (raw[1] as unknown[][]).map(unpackArea),
+  };
+}
+
+export function unpackThing(raw: unknown[]): Thing {
+  return {
+    id: raw[0] as number,
+    name: raw[1] as string,
+    x: raw[2] as number,
+    y: raw[3] as number,
+    length: raw[4] as number,
+    width: raw[5] as number,
+    carrier: raw[6] as string,
+    keys: raw[7] as Array<string>,
+    values: raw[8] as Array<string>,
+  };
+}
+
+export function unpackHouse(raw: unknown[]): House {
+  return {
+    type: "House",
+    closed: raw[1] as Array<number>,
+    locked: raw[2] as Array<number>,
+    dark: raw[3] as Array<number>,
+    headlights: raw[4] as Array<string>,
+    things: (raw[5] as unknown[][]).map(unpackThing),
+    stored: raw[6] as number,
+    blocks: raw[7] as number,
+  };
+}
+
+export function unpackLooks(raw: unknown[]): Looks {
+  return {
+    type: "Looks",
+    invisible: raw[1] as Array<string>,
+    coloured: raw[2] as Array<string>,
+    colours: raw[3] as Array<number>,
+  };
+}
+
+export function unpackNotice(raw: unknown[]): Notice {
+  return {
+    type: "Notice",
+    text: raw[1] as string,
+    sound: raw[2] as number,
+    soundPath: raw[3] as string,
+    at: raw[4] as Array<number>,
+  };
+}
+
+export function unpackFitting(raw: unknown[]): Fitting {
+  return {
+    robot: raw[0] as string,
+    x: raw[1] as number,
+    y: raw[2] as number,
+    z: raw[3] as number,
+    yaw: raw[4] as number,
+  };
+}
+
+export function unpackFittings(raw: unknown[]): Fittings {
+  return {
+    type: "Fittings",
+    fittings: (raw[1] as unknown[][]).map(unpackFitting),
+  };
+}
+
 export function unpackFrame(raw: unknown[]): Frame {
   return {
     number: raw[0] as number,
@@ -1247,6 +1413,16 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackTrial(raw)];
     case 123:
       return [unpackConsole(raw)];
+    case 136:
+      return [unpackAreas(raw)];
+    case 137:
+      return [unpackHouse(raw)];
+    case 138:
+      return [unpackLooks(raw)];
+    case 139:
+      return [unpackNotice(raw)];
+    case 140:
+      return [unpackFittings(raw)];
     default:
       return [];
   }

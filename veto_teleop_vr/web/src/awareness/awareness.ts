@@ -12,6 +12,7 @@ import { Log } from "./log";
 import { Marks } from "./marks";
 import { Minimap } from "./minimap";
 import { Senses } from "./senses";
+import { seenFrom } from "./sound";
 
 const FIGURES_MS = 500;
 /** Periods in a row with slow figures before that is news. */
@@ -48,6 +49,7 @@ export class Awareness implements Feature {
       log.add(tiding);
       if (!cockpit.cameraOnly) this.senses.tell(tiding);
     });
+    cockpit.play = (what, at) => sound.playAsked(what, at && seenFrom(cockpit.body.head, at));
     cockpit.notes.push(() => operator.selected && batteryNote(operator.selected));
     cockpit.menu.push({
       title: "Log",

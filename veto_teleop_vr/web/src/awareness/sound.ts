@@ -16,9 +16,20 @@ const TUNES = {
   },
   calm: { volume: 0.12, notes: [[784, 0, 0.25]] },
   near: { volume: 0.18, notes: [[1400, 0, 0.04]] },
+  chime: { volume: 0.25, notes: rising([523, 659, 784], 0.12, 0.3) },
+  hop: { volume: 0.3, notes: rising([262, 392, 587], 0.05, 0.08) },
+  squeak: { volume: 0.2, notes: rising([1568, 2093], 0.07, 0.07) },
+  thud: { volume: 0.6, notes: [[98, 0, 0.2]] },
 } satisfies Record<string, { volume: number; notes: Note[] }>;
 export type Tune = keyof typeof TUNES;
+/** By the numbers that rules give. */
+const NUMBERED: Tune[] = ["chime", "hop", "squeak", "thud"];
 
+function rising(pitches: number[], gap: number, seconds: number): Note[] {
+  return pitches.map((hertz, index) => [hertz, index * gap, seconds]);
+}
+
+const AHEAD = new Vector3(0, 0, -1);
 const SOURCE_HEIGHT_M = 0.4;
 const TUNE_S = 0.5;
 const LONGEST_WAIT_S = 1.6;
@@ -50,18 +61,15 @@ export class Sound {
     this.wake();
   }
 
-  play(tune: Tune, from = new Vector3(0, 0, -1)): void {
+  play(tune: Tune, from = AHEAD): void {
     const { context } = this;
     if (this.muted || context?.state !== "running") return;
     // Warnings that come together sound in turn, so that each can be placed.
-    const isTick = tune === "near";
+    const isTick = tune === "near" || NUMBERED.includes(tune);
     const now = Math.max(context.currentTime, isTick ? 0 : this.busyUntil);
     if (now > context.currentTime + LONGEST_WAIT_S) return;
     if (!isTick) this.busyUntil = now + TUNE_S;
-    const [positionX, positionY, positionZ] = from.clone().normalize().toArray();
-    const place = { positionX, positionY, positionZ };
-    const panner = new PannerNode(context, { panningModel: "HRTF", ...place });
-    panner.connect(context.destination);
+    const panner = placed(context, from);
     const { volume, notes } = TUNES[tune];
     for (const [frequency, start, seconds] of notes) {
       // The ear places a sound by its overtones, which a sine lacks.
@@ -73,7 +81,21 @@ export class Sound {
       tone.start(now + start);
       tone.stop(now + start + seconds * 1.5);
     }
-    this.played = [{ tune, from: Object.values(place) }, ...this.played.slice(0, 30)];
+    this.played = [{ tune, from: from.clone().normalize().toArray() }, ...this.played.slice(0, 30)];
+  }
+
+  /** It never holds up a warning. */
+  playAsked(sound: ArrayBuffer | number, from = AHEAD): void {
+    const { context } = this;
+    if (typeof sound === "number") this.play(NUMBERED[sound % NUMBERED.length] ?? "chime", from);
+    else if (!this.muted && context?.state === "running") {
+      const start = (buffer: AudioBuffer) => {
+        const source = new AudioBufferSourceNode(context, { buffer });
+        source.connect(placed(context, from));
+        source.start();
+      };
+      context.decodeAudioData(sound.slice(0)).then(start, () => this.play("chime", from));
+    }
   }
 
   private wake(): void {
@@ -81,4 +103,11 @@ export class Sound {
     this.context ??= new AudioContext();
     if (this.context.state !== "running") this.context.resume().catch(() => undefined);
   }
+}
+
+function placed(context: AudioContext, from: Vector3): PannerNode {
+  const [positionX, positionY, positionZ] = from.clone().normalize().toArray();
+  const panner = new PannerNode(context, { panningModel: "HRTF", positionX, positionY, positionZ });
+  panner.connect(context.destination);
+  return panner;
 }

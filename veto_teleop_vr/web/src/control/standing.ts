@@ -15,6 +15,7 @@ export const STANDING_COLOURS: Record<Standing, string> = {
 const SOURCES = new Map([
   ["operator", "by hand"],
   ["navigator", "by the navigator"],
+  ["cmd_vel", "by a program"],
 ]);
 
 export function standingOf(robot: TrackedRobot, lab: Lab): Standing {

@@ -136,6 +136,7 @@ export class Editor implements Feature {
       this.bench.layOut(viewpoint);
       this.overlay.update(viewpoint);
     }
+    this.objects.dress(this.services.lab.looks, this.isOpen);
     this.objects.update(this.bench.store.shown, viewpoint, this.updatedAt);
     this.updatedAt = performance.now();
   }
@@ -166,6 +167,7 @@ export class Editor implements Feature {
       selected: selection.nodes.map(({ node }) => node.name),
       handles: gizmo?.handles.map(({ kind, index, at }) => ({ kind, index, at: at.toArray() })),
       objects: this.objects.drawn,
+      tinted: this.objects.tinted,
       warned: this.objects.warned.map(({ node }) => node.name),
       models: library.models.length,
       ownBodies: this.fleet?.ownBodies.loaded,

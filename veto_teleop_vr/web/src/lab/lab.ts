@@ -1,5 +1,5 @@
 import type { LinkListener } from "../link/connection";
-import type { Place, Robot, Route, ServerEvent, World } from "../protocol";
+import type { Looks, Place, Robot, Route, ServerEvent, World } from "../protocol";
 import { Journeys } from "./journeys";
 import { TrackedRobot } from "./robot";
 
@@ -9,6 +9,9 @@ export class Lab implements LinkListener {
   operatorId = "";
   world: World | undefined;
   rooms: Place[] = [];
+  /** How rules have changed the scene's objects. */
+  looks: Looks | undefined;
+  looksVersion = 0;
   robots = new Map<string, TrackedRobot>();
   /** How fast its time runs, and how often that has jumped: 1 and 0 but in a replay. */
   pace = 1;
@@ -19,6 +22,11 @@ export class Lab implements LinkListener {
     switch (event.type) {
       case "Welcome":
         this.operatorId = event.operatorId;
+        if (!event.resumed) this.looks = undefined;
+        break;
+      case "Looks":
+        this.looks = event;
+        this.looksVersion++;
         break;
       case "World":
         this.world = event;

@@ -1,6 +1,6 @@
 import { Color, Group, MeshLambertMaterial, PlaneGeometry, Vector3 } from "three";
 import { forEachPoint } from "../lab/readings";
-import type { Proximity } from "../protocol";
+import type { Looks, Proximity } from "../protocol";
 import { type LabelStyle, Labels } from "../scene/labels";
 import { LAYER, MARK_HEIGHT_M, overlayMaterial } from "../scene/layers";
 import { faded, onFloor, stroke } from "../scene/marks";
@@ -9,7 +9,7 @@ import { font, plate, shortened } from "../scene/painting";
 import type { Explanation } from "../scene/proximity";
 import type { Viewpoint } from "../scene/viewpoint";
 import type { Library } from "./library";
-import { type Placed, type Point, pointInFrame, pointToMap, SceneTree } from "./tree";
+import { lineOf, type Placed, type Point, pointInFrame, pointToMap, SceneTree } from "./tree";
 
 /** How far a point may lie from an object and still be on it: a sonar's bearing is rough. */
 const MARGIN_M = 0.2;
@@ -53,6 +53,12 @@ export class Objects extends Group {
   private objects: Placed[] = [];
   private readonly warnedUntil = new Map<string, number>();
   private listed = "";
+  private looks: Looks | undefined;
+  private showsAll = false;
+  private invisible = new Set<string>();
+  private colours = new Map<string, Color>();
+  /** The copies drawn in a rule's colour. */
+  tinted = 0;
 
   constructor(private readonly library: Library) {
     super();
@@ -64,7 +70,15 @@ export class Objects extends Group {
   }
 
   get drawn(): number {
-    return this.objects.length;
+    return this.objects.filter((object) => this.isShown(object)).length;
+  }
+
+  /** The editor `showsAll`, since nobody could pick what a rule has hidden. */
+  dress(looks: Looks | undefined, showsAll: boolean): void {
+    if (looks === this.looks && showsAll === this.showsAll) return;
+    Object.assign(this, { looks, showsAll, listed: "" });
+    this.invisible = new Set(showsAll ? [] : looks?.invisible);
+    this.colours = new Map(looks?.coloured.map((id, at) => [id, new Color(looks.colours[at])]));
   }
 
   explain(proximity: Proximity): Explanation | undefined {
@@ -112,13 +126,27 @@ export class Objects extends Group {
     return outside < margin && (!uploaded || !!own?.skin.isWithin(margin, at.set(x, y, z)));
   }
 
+  /** What a robot senses is never hidden. */
+  private isShown(object: Placed): boolean {
+    if (!this.invisible.size || this.warnedUntil.has(object.node.id)) return true;
+    return !lineOf(object).some(({ node }) => this.invisible.has(node.id));
+  }
+
+  private colourOf(object: Placed | undefined): Color | undefined {
+    return object && (this.colours.get(object.node.id) ?? this.colourOf(object.parent));
+  }
+
   private list(): void {
+    this.tinted = 0;
     for (const part of [this.furniture, this.marks, ...this.library.models]) part.begin();
-    for (const object of this.objects) {
+    for (const object of this.objects.filter((each) => this.isShown(each))) {
       const { x, y, z, yaw, scale, node } = object;
       const { size, shape, own } = this.library.lookOf(node.asset);
       const warned = this.warnedUntil.has(node.id);
-      if (own) own.model.put(x, y, z, yaw, scale, warned ? WARNING_TINT : undefined);
+      const colour = warned ? undefined : this.colourOf(object);
+      if (colour) this.tinted++;
+      if (own) own.model.put(x, y, z, yaw, scale, warned ? WARNING_TINT : colour);
+      else if (colour) this.furniture.put(shape, object, scale, colour, 0.8);
       else this.furniture.put(shape, object, scale, WARNING, warned ? 0.4 : 0);
       const reach = (extent: number) => extent * scale * 0.62 + 0.06;
       this.marks.put(SHADOW, onFloor(x, y, yaw), [reach(size[0]), reach(size[1]), 1]);

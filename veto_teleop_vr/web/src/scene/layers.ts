@@ -2,6 +2,7 @@ import { DoubleSide, MeshBasicMaterial, type MeshBasicMaterialParameters } from 
 
 /** The order in which see-through things are drawn. */
 export const LAYER = {
+  darkness: 0.5,
   floorMarks: 1,
   shadows: 2,
   rings: 3,

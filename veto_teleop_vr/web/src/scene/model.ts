@@ -80,7 +80,7 @@ export async function fetchModel(path: string, key: string): Promise<Model> {
   return new Model(parts);
 }
 
-async function download(path: string, key: string): Promise<ArrayBuffer> {
+export async function download(path: string, key: string): Promise<ArrayBuffer> {
   for (;;) {
     const headers = { Authorization: `Bearer ${key}` };
     const response = await fetch(path, { headers }).catch(() => undefined);

@@ -1,5 +1,6 @@
 import type { MenuItem } from "../cockpit";
 import type { Feature, Services } from "../feature";
+import { isShortcut } from "../input/shortcut";
 import { recall, remember } from "../link/storage";
 import type { Camera, ServerEvent } from "../protocol";
 import type { Viewpoint } from "../scene/viewpoint";
@@ -203,9 +204,4 @@ export class Video implements Feature {
     const { ok, reason } = await link.request({ type: "SetLights", on: !this.lights });
     if (!ok) operator.notify(reason);
   }
-}
-
-function isShortcut({ target, repeat, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean {
-  const types = target instanceof Element && target.matches("input, textarea, select");
-  return !(types || repeat || ctrlKey || metaKey || altKey);
 }

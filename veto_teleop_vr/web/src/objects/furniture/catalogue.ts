@@ -1,6 +1,7 @@
 import type { BufferGeometry } from "three";
 import type { Triple } from "../../scene/bodies/kit";
 import { cabinet, desk, shelf, table } from "./cases";
+import { carrot, rabbit } from "./creatures";
 import { Joinery } from "./joinery";
 import { barrier, bin, block, box, cone, plant } from "./props";
 import { bench, chair, sofa } from "./seats";
@@ -19,6 +20,8 @@ const MAKERS = new Map(
     box,
     cone,
     barrier,
+    rabbit,
+    carrot,
   }),
 );
 const FLAT_TOPPED = new Set(["table", "desk", "cabinet", "shelf", "box"]);

@@ -10,6 +10,9 @@ const MODELS = new Map([
   ["peoplebot", { title: "PeopleBot", build: peopleBot }],
   ["p3dx", { title: "Pioneer 3-DX", build: pioneerDx }],
   ["p3at", { title: "Pioneer 3-AT", build: pioneerAt }],
+  ["p2dx", { title: "Pioneer 2-DX", build: pioneerDx }],
+  ["p2at", { title: "Pioneer 2-AT", build: pioneerAt }],
+  ["splinter", { title: "Splinter", build: genericBody }],
 ]);
 
 export function modelTitle(robot: Robot): string {

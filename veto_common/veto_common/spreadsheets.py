@@ -1,0 +1,29 @@
+"""CSV that a spreadsheet opens as it was meant: text stays text."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+
+# Also after a separator, since a spreadsheet set to split at semicolons ignores our quotes.
+_FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\uff20])")
+
+Row = Sequence[object]
+
+
+def csv_file(columns: Sequence[str], rows: Iterable[Row]) -> bytes:
+    """With the mark by which Excel knows UTF-8."""
+    text = io.StringIO()
+    csv.writer(text).writerows([columns, *([_cell(value) for value in row] for row in rows)])
+    return text.getvalue().encode("utf-8-sig", "replace")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, str):
+        return _FORMULA.sub("'", value.replace("\0", ""))
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.10g}"
+    return value

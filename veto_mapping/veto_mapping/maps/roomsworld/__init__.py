@@ -1,0 +1,1 @@
+"""RoomsWorld's config files: their grammar, and the world that one describes."""

@@ -1,0 +1,1 @@
+"""CLIPS rules over the scene, the robots and the people."""

@@ -1,0 +1,1 @@
+"""RoomsWorld: rooms, doors and blocks, and the agents that work in them."""

@@ -1,0 +1,1 @@
+"""Agents in Python and in Soar, and the two that come with VETO."""

@@ -1,0 +1,1 @@
+"""An agent's input and output links, whatever language the agent is in."""

@@ -1,0 +1,1 @@
+"""RoomsWorld in a running lab."""

@@ -1,0 +1,134 @@
+"""An agent that drives a lab's robot. It sends plain `cmd_vel`, so the gate has the last word."""
+
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+from geometry_msgs.msg import Twist
+
+from veto_common.errors import VetoError
+from veto_common.geometry import Pose
+from veto_common.health import Health, Level
+from veto_common.readings import sonar_hits
+from veto_common.ros import convert, topics
+from veto_common.ros.node import VetoNode, run_node
+from veto_mapping.maps.roomsworld.config import is_config
+from veto_mapping.maps.roomsworld.world_file import load_world
+from veto_robit.model import load_model
+from veto_sim.names import ros_name
+from veto_sim.roomsworld.agents.base import PERIOD_S, Briefing
+from veto_sim.roomsworld.agents.load import agent_file
+from veto_sim.roomsworld.agents.runner import Runner
+from veto_sim.roomsworld.house import House, Standing, open_ground
+from veto_sim.roomsworld.link.link import Link
+from veto_sim.roomsworld.link.perception import LIDAR_RANGE_M, SECTORS, BodyState, sector_ranges
+from veto_sim.roomsworld.ros.remote_house import RemoteHouse
+
+STALE_S = 0.5
+SILENCE_S = 1.5
+
+
+class AgentNode(VetoNode):
+    def __init__(self) -> None:
+        super().__init__("agent")
+        self._name = name = self.get_namespace().strip("/")
+        file = agent_file(self.setting("agent", "python", "A .soar or .py file, soar or python"))
+        model = load_model(self.setting("model", "splinter", "The robot's model, by id or path"))
+        map_path = Path(self.setting("map", "", "The lab's map; a RoomsWorld config gives rooms"))
+        seed = self.setting("seed", 0, "Seeds the agent's choices")
+        has_house = is_config(map_path)
+        self._house = house = House(load_world(map_path)) if has_house else open_ground()
+        self._world = RemoteHouse(self, house if has_house else None)
+        own = [robot.properties for robot in house.world.robots if ros_name(robot.name) == name]
+        briefing = Briefing(name, house.world.storage, own[0] if own else {}, seed, self._say)
+        self._runner = Runner(file, Link(name, model, house, self._world), briefing)
+        self._state: Any = None
+        self._ranges = [LIDAR_RANGE_M] * SECTORS
+        self._heard_at: dict[str, float] = {}
+        self._driver, self._roster_at = "", -math.inf
+        self._failure = ""
+        self._is_driving = False
+        self._telemetry, self._rosters = self.inbox(topics.TELEMETRY), self.inbox(topics.ROSTER)
+        self._cmd_vel = self.publisher(topics.CMD_VEL)
+        self.every(PERIOD_S, self._step)
+
+    def health(self) -> Health:
+        values = {"agent": self._runner.file, "decisions": self._runner.decisions}
+        if self._failure:
+            return Health(Level.ERROR, self._failure, values)
+        return Health(Level.OK, self._why_paused(time.monotonic()) or "Driving", values)
+
+    def close(self) -> None:
+        self._runner.close()
+
+    def _step(self) -> None:
+        now = time.monotonic()
+        self._listen(now)
+        twist = Twist()
+        if drives := not self._why_paused(now):
+            try:
+                twist.linear.x, twist.angular.z = map(float, self._take_turn(now))
+            except VetoError as error:
+                self._failure = str(error)
+                self.log.error(f"{error} The agent has ended.")
+            if self._runner.has_halted:
+                self._say("The agent is done.")
+        # One zero, and then silence, which leaves the robot to others.
+        if drives or self._is_driving:
+            self._cmd_vel.publish(twist)
+        self._is_driving = drives
+
+    def _take_turn(self, now: float) -> tuple[float, float]:
+        state, age = self._state, now - self._heard_at[self._name]
+        # Telemetry comes half as often as the agent's turns.
+        pose = Pose(state.x, state.y, state.yaw).advance(state.linear, state.angular, age)
+        body = BodyState(pose, state.linear, state.angular, state.battery, self._ranges)
+        return self._runner.take_turn(body, PERIOD_S)
+
+    def _why_paused(self, now: float) -> str:
+        state = self._state
+        reasons = {
+            "Ended": self._failure,
+            "Done": self._runner.has_halted,
+            f"Paused while {self._driver} has control": self._driver,
+            # Without the roster, it could take the robot from under a person.
+            "Waiting for the relay": now - self._roster_at > SILENCE_S,
+            "Waiting for the simulator": not self._world.is_ready,
+            "Waiting for the robot": now - self._heard_at.get(self._name, -math.inf) > STALE_S,
+            "Waiting for the robot to be localised": state and not state.localized,
+            "Paused by the stop": state and state.stopped,
+            "Paused while the robot cannot move": state and state.hold in ("stale", "robot"),
+            "Paused while the robot goes to a goal": state and state.source == "navigator",
+        }
+        return next((reason for reason, holds in reasons.items() if holds), "")
+
+    def _listen(self, now: float) -> None:
+        for broadcast in self._world.attend():
+            self._runner.link.hear(broadcast)
+        for roster in self._rosters.drain()[-1:]:
+            own = [entry for entry in roster.robots if entry.info.name == self._name]
+            self._driver = own[0].driver_name or "someone" if own and own[0].driver_id else ""
+            self._roster_at = now
+        for telemetry in self._telemetry.drain():
+            state = telemetry.state
+            self._house.robots[state.name] = Standing(Pose(state.x, state.y, state.yaw), 0.0)
+            self._heard_at[state.name] = now
+            if state.name == self._name:
+                self._state = state
+                self._see(telemetry)
+        for name in [name for name, at in self._heard_at.items() if now - at > SILENCE_S]:
+            del self._heard_at[name], self._house.robots[name]
+
+    def _see(self, telemetry: Any) -> None:
+        if telemetry.lasers:
+            self._ranges = sector_ranges(convert.fan_from(telemetry.lasers[0]).hits())
+        elif telemetry.sonar:
+            self._ranges = sector_ranges(sonar_hits(convert.sonar_from(telemetry.sonar)))
+
+    def _say(self, text: str) -> None:
+        self.log.info(text)
+
+
+def main() -> int:
+    return run_node(AgentNode)

@@ -1,0 +1,1 @@
+"""USARSim's GameBots protocol: clients spawn robots, drive them and read their sensors."""

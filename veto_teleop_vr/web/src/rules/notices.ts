@@ -1,0 +1,47 @@
+import { type Alert, warning } from "../control/alert";
+import type { Feature, Services } from "../feature";
+import type { Notice, ServerEvent } from "../protocol";
+import { download } from "../scene/model";
+
+const SHOWN_MS = 5000;
+
+/** What rules say and play. */
+export class Notices implements Feature {
+  private note: { alert: Alert; until: number } | undefined;
+  private readonly files = new Map<string, Promise<ArrayBuffer | undefined>>();
+  private sounds: number[] = [];
+
+  constructor(private readonly services: Services) {
+    services.cockpit.notes.push(() =>
+      this.note && performance.now() < this.note.until ? this.note.alert : undefined,
+    );
+  }
+
+  onEvent(event: ServerEvent): void {
+    if (event.type !== "Notice") return;
+    const [x, y] = event.at;
+    const at = x === undefined || y === undefined ? undefined : { x, y };
+    if (event.text) {
+      const alert = warning(event.text, "From the lab's rules.");
+      this.note = { alert, until: performance.now() + SHOWN_MS };
+      this.services.cockpit.tell(at ? { ...alert, at } : alert);
+    }
+    if (event.sound >= 0) void this.play(event, at);
+  }
+
+  probe(): object {
+    return { ruleSounds: this.sounds };
+  }
+
+  private async play({ sound, soundPath }: Notice, at?: { x: number; y: number }): Promise<void> {
+    const { key, cockpit } = this.services;
+    if (soundPath && !this.files.has(soundPath)) {
+      this.files.set(
+        soundPath,
+        download(soundPath, key).catch(() => undefined),
+      );
+    }
+    cockpit.play?.((await this.files.get(soundPath)) ?? sound, at);
+    this.sounds = [sound, ...this.sounds.slice(0, 30)];
+  }
+}
