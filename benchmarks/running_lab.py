@@ -25,9 +25,11 @@ def use_own_domain() -> None:
 
 
 @contextlib.contextmanager
-def running_lab(building: Path, robots: int, is_patient: bool = False) -> Iterator[str]:
+def running_lab(
+    building: Path, robots: int, is_patient: bool = False, **more: object
+) -> Iterator[str]:
     """Gives the admin's URL. The robots are r0, r1 and so on. A patient lab's robots drive on
-    when the machine is overloaded."""
+    when the machine is overloaded. `more` are further keys of the lab file."""
     lab = {
         "version": 1,
         "world": {"map": str(building.absolute())},
@@ -37,6 +39,7 @@ def running_lab(building: Path, robots: int, is_patient: bool = False) -> Iterat
         },
         "viewer": {"port": 0},
         "safety": dict.fromkeys(TIMEOUTS, 5) if is_patient else {},
+        **more,
     }
     with tempfile.TemporaryDirectory() as folder:
         (lab_file := Path(folder, "lab.yaml")).write_text(json.dumps(lab))

@@ -56,7 +56,8 @@ def lab(start_lab, folder):
     return start_lab(f"""version: 1
 world: {{map: {DEMO_ROOMSWORLD}}}
 robots:
-  tidy: {{model: splinter, driver: aria, port: sim, start: [3.7, -1.25, 0], agent: {folder}/obedient.py}}
+  tidy: {{model: splinter, driver: aria, port: sim, start: [3.7, -1.25, 0],
+         agent: {folder}/obedient.py}}
 viewer: {{port: 0}}
 usarsim: {{port: 0, {patient}}}
 rules: {folder}/lab.clp

@@ -6,6 +6,7 @@
   <maintainer email="maintainers@veto.example">VETO maintainers</maintainer>
   <license>Apache-2.0</license>
 
+  <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-shapely</exec_depend>

@@ -9,11 +9,14 @@
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
+  <exec_depend>rclpy</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>veto_common</exec_depend>
   <exec_depend>veto_mapping</exec_depend>
+  <exec_depend>veto_msgs</exec_depend>
   <exec_depend>veto_robit</exec_depend>
   <exec_depend>veto_robit_aria</exec_depend>
 

@@ -4,6 +4,8 @@ import csv
 import importlib.util
 import json
 import platform
+import re
+from pathlib import Path
 
 import pytest
 
@@ -111,3 +113,10 @@ def test_a_lab_takes_the_configs_robots_unless_it_lists_its_own(tmp_path):
         path.write_text(head + more)
         with pytest.raises(InputError, match=f"lab.yaml:4: .*{cause}"):
             load_lab(path)
+
+
+def test_the_manuals_agent_drives_up_to_the_door(run, tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "roomsworld.md").read_text()
+    (tmp_path / "mine.py").write_text(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[0])
+    (robot,) = run("--agent", "mine.py")["robots"]
+    assert (robot["halted"], robot["metres"]) == (True, pytest.approx(3, abs=0.1))

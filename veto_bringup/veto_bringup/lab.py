@@ -53,7 +53,7 @@ class Usarsim:
     safety: SafetySettings
     models: Mapping[str, str]
     """Model files by class name."""
-    keyed_start_poses: bool
+    dialect: str
 
 
 @dataclass(frozen=True)

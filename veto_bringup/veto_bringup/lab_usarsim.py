@@ -9,24 +9,21 @@ from veto_common.config import Value
 from veto_robit.model import read_model
 from veto_sim.sensors.catalogue import sensors_of
 from veto_sim.server import HOST
-from veto_sim.usarsim.arena import USUAL_SAFETY
+from veto_sim.usarsim.arena import DIALECTS, USUAL_SAFETY
 from veto_sim.usarsim.server import DEFAULT_PORT
 
-KEYS = ("host", "port", "safety", "models", "start_poses")
+KEYS = ("host", "port", "safety", "models", "dialect")
 
 
 def read_usarsim(value: Value) -> Usarsim:
     section = value.section(KEYS)
     entries = section["models"].entries() if "models" in section else {}
-    dialect = (
-        section["start_poses"].choice(("triples", "keyed")) if "start_poses" in section else ""
-    )
     return Usarsim(
         read_host(section, "host", HOST),
         section.integer("port", DEFAULT_PORT, 0, 65535),
         read_safety(section, USUAL_SAFETY),
         {name: _model_file(entry) for name, entry in entries.items()},
-        dialect == "keyed",
+        section["dialect"].choice(DIALECTS) if "dialect" in section else DIALECTS[0],
     )
 
 

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import settings as some
 from hypothesis import strategies as st
 
+from veto_bringup.lab import EXAMPLE_RULES
 from veto_common.errors import InputError
 from veto_server.rules.cycle import Entity, News, Placement
 from veto_server.rules.engine import MOST_FIRINGS, Engine
@@ -199,7 +200,8 @@ def test_a_runaway_is_switched_off_and_what_it_did_is_undone():
     )
     outcome = tell(engine, thing("box", 1), robot("rosie"))
     assert outcome.problems == [
-        f"my.clp:1: in rule creep: it fired {MOST_FIRINGS:,} times in one cycle, so it is switched off."
+        f"my.clp:1: in rule creep: it fired {MOST_FIRINGS:,} times in one cycle, "
+        "so it is switched off."
     ]
     assert (outcome.moves, outcome.effects) == ([], [("stop", "robot:rosie")])
     assert slot(engine, "BOX", "x") == 1
@@ -210,7 +212,7 @@ def test_a_runaway_is_switched_off_and_what_it_did_is_undone():
     ("text", "line", "cause"),
     [
         (
-            "(defrule a =>)\n(defrule b\n  ; why\n  (x)\n  =>\n  (bind ?a 1)\n  (frob 1)\n  (halt))",
+            "(defrule a =>)\n(defrule b\n  ; why\n  (x)\n  =>\n  (gensym)\n  (frob 1)\n  (halt))",
             7,
             "frob",
         ),
@@ -239,3 +241,19 @@ def test_splitting_loses_nothing_or_refuses(text):
             assert text[form.offset :].startswith(form.text)
             assert form.line == 1 + text.count("\n", 0, form.offset)
             assert all(part.text in form.text for part in form.parts)
+
+
+def test_the_example_rabbits():
+    engine = start(EXAMPLE_RULES[0].read_text())
+    assert {each.name for each in tell(engine).additions} == {"RABBIT", "SHY-RABBIT", "CARROT"}
+    tell(engine, thing("RABBIT", 5), thing("CARROT", 7), thing("SHY-RABBIT", 20))
+    (move,) = tell(engine, thing("CARROT", 5.5)).moves
+    assert move.placement[:2] == pytest.approx((4.1, 0))
+
+    reactions = []
+    for visit in range(20):
+        tell(engine, thing("Ann left hand", 15, kind="hand"), seconds=10 * visit)
+        outcome = tell(engine, thing("Ann left hand", 19.5, kind="hand"), seconds=10 * visit)
+        reactions += [effect for effect in outcome.effects if effect[0] != "sound"]
+    assert len(reactions) == 20
+    assert set(reactions) == {("colour", "shy-rabbit", 0xFF4C59), ("visible", "shy-rabbit", False)}

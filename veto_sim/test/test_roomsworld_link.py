@@ -277,7 +277,8 @@ def test_soar_has_the_same_link(start):
         sp {commands (state <s> ^superstate nil ^io.output-link <out>) -->
            (<out> ^set-heading <turn> ^get-object <get> ^set-velocity <bad> ^send-message <say>
                   ^configure <set> ^dance <unknown>)
-           (<turn> ^yaw 90) (<get> ^id 1) (<bad> ^linear-velocity fast) (<set> ^angle-resolution float)
+           (<turn> ^yaw 90) (<get> ^id 1) (<bad> ^linear-velocity fast)
+           (<set> ^angle-resolution float)
            (<say> ^first <one>) (<one> ^word hello ^next <two>) (<two> ^word 2 ^next nil)}
         sp {status (state <s> ^io.output-link <out>) (<out> ^<name> <c>) (<c> ^status <status>) -->
            (write (crlf) <name> | | <status>)}

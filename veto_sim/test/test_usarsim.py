@@ -78,7 +78,7 @@ def test_the_server_speaks_first_and_knows_its_starts():
     )
     truth = by_type(client.send("init {classname USARBot.P2DX}{start storage}"))["GroundTruth"]
     assert numbers(truth, "Location") == [3.25, 7, 0]
-    (reply,) = Client(keyed_start_poses=True).send("GETSTARTPOSES")
+    (reply,) = Client(dialect="classic").send("GETSTARTPOSES")
     assert reply.count("{Name ") == reply.count(" Orientation ") == 9
 
 
@@ -93,9 +93,11 @@ def test_a_p2dx_reports_as_usarsims_does():
         "{LightToggle False} {LightIntensity #} {Battery #} {View #}",
         "MISSTA": "MISSTA {Time #} {Name CameraPanTilt}" + " {Link #} {Value #} {Torque #}" * 2,
         "Sonar": "SEN {Time #} {Type Sonar}" + " {Name F# Range #}" * 8,
-        "RangeScanner": "SEN {Time #} {Type RangeScanner} {Name Scanner#} {Resolution #} {FOV #} {Range #}",
+        "RangeScanner": "SEN {Time #} {Type RangeScanner} {Name Scanner#} "
+        "{Resolution #} {FOV #} {Range #}",
         "Odometry": "SEN {Type Odometry} {Name Odometry} {Pose #}",
-        "GroundTruth": "SEN {Time #} {Type GroundTruth} {Name GroundTruth} {Location #} {Orientation #}",
+        "GroundTruth": "SEN {Time #} {Type GroundTruth} {Name GroundTruth} "
+        "{Location #} {Orientation #}",
         "INS": "SEN {Type INS} {Name INS} {Location #} {Orientation #}",
         "Encoder": "SEN {Type Encoder} {Name ECLeft Tick #} {Name ECRight Tick #}",
         "Touch": "SEN {Type Touch} {Name Touch Touch False}",
@@ -127,6 +129,10 @@ def test_driving_is_in_wheel_speeds_and_usarsims_axes():
     assert reply.endswith("{Type Odometry} {Name Odometry} {Status OK}")
     assert numbers(client.wait(0.22)["Odometry"], "Pose") == [0, 0, 0]
     assert "{Status Failed}" in client.send("SET {Type Odometry} {Opcode FLY}")[0]
+
+
+def test_the_udk_dialect_gives_each_sensor_a_line():
+    assert "SEN {Type Encoder} {Name ECRight} {Tick 0}" in Client("P2DX", dialect="udk").first
 
 
 def test_a_wall_is_felt():

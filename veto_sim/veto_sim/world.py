@@ -49,8 +49,11 @@ class World:
 
     def remove_row(self, index: int) -> None:
         """The other rows keep their indexes."""
-        self.boxes[index] = SPARE_ROW
-        self._spare_rows.append(index)
+        if index == len(self.boxes) - 1:
+            self.boxes = self.boxes[:-1].copy()
+        else:
+            self.boxes[index] = SPARE_ROW
+            self._spare_rows.append(index)
 
 
 class Hull:

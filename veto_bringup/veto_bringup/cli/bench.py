@@ -20,8 +20,10 @@ BENCHMARKS = (
     "navigate",
     "replay",
     "rooms",
+    "rules",
     "safety",
     "scene",
+    "sim",
     "slam",
     "video",
 )

@@ -20,6 +20,7 @@ from veto_sim.usarsim.lines import LineError
 from veto_sim.usarsim.vehicle import Vehicle
 from veto_sim.world import BlockedError, World
 
+DIALECTS = ("mixed", "classic", "udk")
 MAX_VEHICLES = 32
 USUAL_SAFETY = SafetySettings(braking=False, max_reverse=10.0)
 """USARSim's robots do as they are told, and may drive into things."""
@@ -33,7 +34,7 @@ NUDGE_M = 1.0
 class ArenaSettings:
     models: Mapping[str, str] = field(default_factory=dict)
     """Model files by class name, beside the registered models."""
-    keyed_start_poses: bool = False
+    dialect: str = DIALECTS[0]
     seed: int = 0
 
 

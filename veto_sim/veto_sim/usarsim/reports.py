@@ -24,7 +24,7 @@ def greeting(arena: Arena) -> str:
 
 def start_poses(arena: Arena) -> str:
     rows = [(name, Position(x, y, 0.0), Heading(yaw)) for name, (x, y, yaw) in arena.starts.items()]
-    if arena.settings.keyed_start_poses:
+    if arena.settings.dialect == "classic":
         poses = [brace("Name", n, "Location", at, "Orientation", turn) for n, at, turn in rows]
     else:
         poses = (
@@ -40,7 +40,8 @@ def result(now: float, kind: str, name: str, problem: str = "") -> str:
     return _line("RES", {"Time": _time(now), "Type": kind, "Name": name or kind, **outcome})
 
 
-def periodic(vehicle: Vehicle, now: float) -> Iterator[str]:
+def periodic(arena: Arena, vehicle: Vehicle) -> Iterator[str]:
+    now = arena.now
     status: dict[str, Datum] = {"Type": VEHICLE, "Time": _time(now)}
     status |= {"FrontSteer": 0.0, "RearSteer": 0.0, "LightToggle": vehicle.light}
     status |= {"LightIntensity": 100 * vehicle.light}
@@ -55,7 +56,7 @@ def periodic(vehicle: Vehicle, now: float) -> Iterator[str]:
         yield " ".join([_line("MISSTA", {"Time": _time(now), "Name": package}), *states])
     for kind, sensors in _by_type(vehicle).items():
         head = _line("SEN", {**({} if kind in UNTIMED else {"Time": _time(now)}), "Type": kind})
-        if sensors[0].SHARES_A_MESSAGE:
+        if sensors[0].SHARES_A_MESSAGE and arena.settings.dialect != "udk":
             yield " ".join([head, *(_one_brace({"Name": s.name, **s.data()}) for s in sensors)])
         else:
             yield from (f"{head} {_braces({'Name': s.name, **s.data()})}" for s in sensors)

@@ -57,7 +57,7 @@ class Session:
         vehicle, now = self.vehicle, self._arena.now
         if vehicle and now >= self._report_at:
             self._report_at = max(self._report_at + REPORT_PERIOD_S, now + REPORT_PERIOD_S / 2)
-            self._guarded("its sensors", lambda: reports.periodic(vehicle, now))
+            self._guarded("its sensors", lambda: reports.periodic(self._arena, vehicle))
 
     def close(self) -> None:
         if self.vehicle:

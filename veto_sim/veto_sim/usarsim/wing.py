@@ -5,7 +5,7 @@ from veto_mapping.maps.building import BuildingMap
 from veto_sim.body import Body
 from veto_sim.roomsworld.house import House
 from veto_sim.server import HOST
-from veto_sim.usarsim.arena import Arena, ArenaSettings, Residents
+from veto_sim.usarsim.arena import DIALECTS, Arena, ArenaSettings, Residents
 from veto_sim.usarsim.reception import Reception
 from veto_sim.usarsim.server import GameBotsServer
 from veto_sim.world import World
@@ -25,7 +25,7 @@ class UsarsimWing:
         models = node.list_setting("usarsim.models", [""], "CLASS=FILE for each model of your own")
         settings = ArenaSettings(
             dict(pair.partition("=")[::2] for pair in models if pair),
-            node.setting("usarsim.keyed_start_poses", False, "A brace for each start pose"),
+            node.setting("usarsim.dialect", DIALECTS[0], " or ".join(DIALECTS)),
             node.get_parameter("seed").value or 0,
         )
         self.arena = Arena(building, world, settings, residents)
