@@ -63,6 +63,11 @@ def default_maps() -> list[Path]:
     return [DEMO_LAB.with_name("office.map")]
 
 
+def cpu_seconds(pid: int | str) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def run_all(work: Callable[[Job], Outcome], jobs: Sequence[Job], title: str) -> list[Outcome]:
     """Outcomes in the order of the jobs, using every core, with progress on stderr."""
     with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:

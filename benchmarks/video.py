@@ -2,12 +2,11 @@
 
 import asyncio
 import contextlib
-import os
 import statistics
 import time
 from pathlib import Path
 
-from benchmarks.harness import Figure, Options
+from benchmarks.harness import Figure, Options, cpu_seconds
 from benchmarks.running_lab import DEMO, running
 from veto_teleop_vr import protocol
 from veto_teleop_vr.client import Client, connect
@@ -97,6 +96,5 @@ def _processor_seconds(lab: int) -> dict[str, float]:
             family += (folder / "task" / pid / "children").read_text().split()
             words = (folder / "cmdline").read_text().split("\0")[:4]
             part = next((p for p in PARTS if any(word.endswith(p) for word in words)), "other")
-            user, system = (folder / "stat").read_text().rpartition(")")[2].split()[11:13]
-            spent[part] += (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+            spent[part] += cpu_seconds(pid)
     return spent

@@ -66,6 +66,7 @@ class Observer:
 class RunningLab:
     def __init__(self, arguments, folder, domain, wait_until):
         self._wait_until = wait_until
+        self.folder = folder
         self._stdout, self._stderr = folder / "stdout", folder / "stderr"
         self.environment = {**os.environ, "ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(folder)}
         with self._stdout.open("w") as stdout, self._stderr.open("w") as stderr:

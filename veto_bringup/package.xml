@@ -26,6 +26,7 @@
   <exec_depend>veto_sim</exec_depend>
   <exec_depend>veto_study</exec_depend>
   <exec_depend>veto_teleop_vr</exec_depend>
+  <exec_depend>veto_vicon</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>

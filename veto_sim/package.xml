@@ -19,6 +19,7 @@
   <exec_depend>veto_msgs</exec_depend>
   <exec_depend>veto_robit</exec_depend>
   <exec_depend>veto_robit_aria</exec_depend>
+  <exec_depend>veto_vicon</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

@@ -9,9 +9,12 @@ from veto_common.geometry import Pose
 from veto_robit.model import RobotModel
 from veto_robit.safety.settings import SafetySettings
 from veto_teleop_vr import address
+from veto_vicon.cast import Cast
 
 DEMO_LAB = Path(__file__).parent / "worlds" / "demo.yaml"
 DEMO_MAP = DEMO_LAB.with_name("office.map")
+DEMO_VICON_LAB = DEMO_LAB.with_name("demo-vicon.yaml")
+BOXING_SCENE = DEMO_LAB.with_name("boxing.scene.json")
 DEMO_ROOMSWORLD = DEMO_LAB.with_name("rooms.txt")
 EXAMPLE_RULES = tuple(DEMO_LAB.with_name(name) for name in ("rabbits.clp", "careful.clp"))
 LIVE = "live"
@@ -63,6 +66,21 @@ class Rules:
 
 
 @dataclass(frozen=True)
+class Vicon:
+    protocol: str
+    host: str
+    port: int
+    up: str
+    origin: Pose | None
+    clearance: float
+    cast: Cast
+
+    @property
+    def simulated(self) -> bool:
+        return self.host == SIMULATED_PORT
+
+
+@dataclass(frozen=True)
 class Lab:
     file: Path
     map: Path
@@ -87,6 +105,11 @@ class Lab:
     is_roomsworld: bool = False
     usarsim: Usarsim | None = None
     rules: Rules | None = None
+    vicon: Vicon | None = None
+
+    def beside_scene(self, suffix: str) -> Path:
+        """For what else a lab keeps."""
+        return self.scene.with_name(self.scene.stem.removesuffix(".scene") + suffix)
 
     @property
     def map_name(self) -> str:

@@ -10,6 +10,7 @@ from veto_bringup.lab_scene import check_meshes, locate_scene
 from veto_bringup.lab_starts import found_new_map, place_in_map, read_start
 from veto_bringup.lab_usarsim import read_usarsim
 from veto_bringup.lab_values import blame, existing_file, read_safety
+from veto_bringup.lab_vicon import read_vicon
 from veto_bringup.lab_viewer import VIEWER_KEYS, read_host, read_joining
 from veto_bringup.lab_world import WORLD_KEYS, read_world
 from veto_common.config import Value, load_yaml
@@ -27,16 +28,8 @@ from veto_teleop_vr import address
 FORMAT_VERSION = 1
 MAX_ROBOTS = 200
 LAB_KEYS = (
-    "version",
-    "world",
-    "robots",
-    "viewer",
-    "safety",
-    "proximity",
-    "ros",
-    "study",
-    "usarsim",
-    "rules",
+    *("version", "world", "robots", "viewer", "safety", "proximity", "ros", "study"),
+    *("usarsim", "rules", "vicon"),
 )
 ROBOT_KEYS = ("model", "driver", "start", "safety", "agent")
 PROXIMITY_RANGES = {"threshold": (0.1, 20.0), "spacing": (0.02, 2.0)}
@@ -58,7 +51,7 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
     other_map = None if str(map_path).lower() == LIVE else map_path
     map_path, mapping = read_world(world, map_path, live)
     house = read_house(map_path)
-    can_do_without = house or "usarsim" in top
+    can_do_without = house or "usarsim" in top or "vicon" in top
     is_listed = not can_do_without or ("robots" in top and top["robots"].entries())
     entries = _robot_entries(top["robots"]) if is_listed else []
     safety = read_safety(top, SafetySettings())
@@ -96,6 +89,7 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
         is_roomsworld=house is not None,
         usarsim=read_usarsim(top["usarsim"]) if "usarsim" in top else None,
         rules=read_rules(top["rules"]) if "rules" in top else None,
+        vicon=read_vicon(top["vicon"], placed, mapping is not None) if "vicon" in top else None,
     )
 
 

@@ -24,7 +24,7 @@ def locate_scene(
     """The scene's file, and warnings. A scene is only right in the frame that it was drawn in,
     so `other_map`, which replaces the lab's own, has a scene of its own."""
     warnings = []
-    if other_map or lab_file.resolve() == DEMO_LAB.resolve():
+    if other_map or lab_file.resolve().parent == DEMO_LAB.resolve().parent:
         path = kept_for(other_map or DEMO_MAP)
     elif "scene" in world:
         return _checked(_named(world["scene"]), [])

@@ -23,10 +23,14 @@ def read_start(robot: Section) -> tuple[Pose, bool]:
     is_word = not (start.is_list or start.is_empty or start.is_section)
     if is_word and start.text().lower() == UNKNOWN:
         return NOT_GIVEN, False
-    x, y, yaw = start.numbers("x", "y", "yaw")
+    return read_pose(start), True
+
+
+def read_pose(value: Value) -> Pose:
+    x, y, yaw = value.numbers("x", "y", "yaw")
     if abs(yaw) > math.tau + 0.01:
-        raise start.error(f"yaw is in radians; for {yaw:g} degrees write {math.radians(yaw):.3f}.")
-    return Pose(x, y, wrap_angle(yaw)), True
+        raise value.error(f"yaw is in radians; for {yaw:g} degrees write {math.radians(yaw):.3f}.")
+    return Pose(x, y, wrap_angle(yaw))
 
 
 def found_new_map(robots: tuple[LabRobot, ...]) -> tuple[LabRobot, ...]:

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from veto_bringup.lab import LIVE, Lab, LabRobot, Rules
-from veto_bringup.plan_simulation import agent_processes, plan_simulation
+from veto_bringup.lab import LIVE, Lab, LabRobot, Rules, Vicon
+from veto_bringup.lab_vicon import CALIBRATIONS_SUFFIX
+from veto_bringup.plan_simulation import LOOPBACK, agent_processes, plan_simulation
 from veto_bringup.process import Process as Process
 from veto_bringup.rviz.config import rviz_processes
 from veto_bringup.venue import Plan as Plan
@@ -28,7 +29,7 @@ def prepare(lab: Lab, open_browser: bool = False, use_sim_time: bool = False) ->
         processes = (
             *([_recorder(lab, lab.record)] if lab.record else ()),
             *lab_processes(lab, venue.folder),
-            venue.viewer(**({"sounds": sounds} if sounds else {})),
+            venue.viewer(sounds=sounds or [""], movements=str(lab.beside_scene(".movements"))),
             *(rviz_processes(robots, venue.folder, use_sim_time) if lab.rviz else ()),
             venue.announcer(robots, open_browser),
         )
@@ -54,9 +55,10 @@ def lab_processes(lab: Lab, folder: Path) -> tuple[Process, ...]:
         *simulation.processes,
         _pose_source(lab, folder),
         Process("veto_mapping", "planner", parameters={"await_zones": True}),
-        *(_robit(r, simulation.driver_options.get(r.name, {}), folder) for r in lab.robots),
+        *(_robit(lab, r, simulation.driver_options.get(r.name, {}), folder) for r in lab.robots),
         Process("veto_server", "relay", parameters=relay),
         *agent_processes(lab),
+        *([_vicon(lab, lab.vicon, simulation.vicon_port)] if lab.vicon else ()),
         *([_rules(lab.rules, lab.seed)] if lab.rules else ()),
     )
 
@@ -99,6 +101,22 @@ def _rules(rules: Rules, seed: int) -> Process:
     return Process("veto_server", "rules", parameters=parameters)
 
 
+def _vicon(lab: Lab, vicon: Vicon, simulated_port: int) -> Process:
+    host, port = (LOOPBACK, simulated_port) if vicon.simulated else (vicon.host, vicon.port)
+    parameters = {
+        "protocol": vicon.protocol,
+        "host": host,
+        "port": port,
+        "up": vicon.up,
+        **({"origin": list(map(float, vicon.origin))} if vicon.origin else {}),
+        "clearance": vicon.clearance,
+        "cast": vicon.cast.to_json(),
+        "map": lab.map_name,
+        "file": str(lab.beside_scene(CALIBRATIONS_SUFFIX)),
+    }
+    return Process("veto_vicon", "vicon", parameters=parameters)
+
+
 def _pose_source(lab: Lab, folder: Path) -> Process:
     unplaced = [robot.name for robot in lab.robots if not robot.is_placed]
     # A parameter file cannot give an empty list a type.
@@ -114,7 +132,9 @@ def _pose_source(lab: Lab, folder: Path) -> Process:
     return Process("veto_mapping", "mapper", parameters=parameters)
 
 
-def _robit(robot: LabRobot, simulated_options: Mapping[str, str], folder: Path) -> Process:
+def _robit(
+    lab: Lab, robot: LabRobot, simulated_options: Mapping[str, str], folder: Path
+) -> Process:
     parameters = {
         **robot.options,
         **simulated_options,
@@ -123,6 +143,7 @@ def _robit(robot: LabRobot, simulated_options: Mapping[str, str], folder: Path) 
         "start": [float(value) * robot.is_placed for value in robot.start],
         "stop_file": str(folder / f"{robot.name}.stop"),
         "await_zones": True,
+        "await_bystanders": bool(lab.vicon and lab.vicon.cast.people),
         "safety": asdict(robot.safety),
     }
     return Process("veto_robit", "robit", f"/{robot.name}", parameters)

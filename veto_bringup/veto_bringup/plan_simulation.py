@@ -7,12 +7,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import NamedTuple
 
-from veto_bringup.lab import Lab, LabRobot, Usarsim
+from veto_bringup.lab import Lab, LabRobot, Usarsim, Vicon
 from veto_bringup.process import Process
+from veto_common.geometry import Pose
 from veto_teleop_vr import address
 
 LOOPBACK = "127.0.0.1"
 POSES_FILE, HOUSE_FILE = "simulator.json", "house.json"
+UNTOLD_ORIGIN = Pose(1.5, 0.7, 2.0)
 PAN_TILT_KIND = "dpptu"
 """What the simulator emulates."""
 
@@ -21,13 +23,16 @@ class SimulationPlan(NamedTuple):
     processes: list[Process]
     driver_options: Mapping[str, Mapping[str, str]]
     """By robot."""
+    vicon_port: int = 0
 
 
 def plan_simulation(lab: Lab, folder: Path) -> SimulationPlan:
     robots = [robot for robot in lab.robots if robot.simulated]
-    if not (robots or lab.is_roomsworld or lab.usarsim):
+    vicon = lab.vicon if lab.vicon and lab.vicon.simulated else None
+    if not (robots or lab.is_roomsworld or lab.usarsim or vicon):
         return SimulationPlan([], {})
-    camera_port, *spare = _free_ports(1 + 2 * len(robots))
+    camera_port, vicon_port, *spare = _free_ports(2 + 2 * len(robots))
+    vicon_port = (vicon and vicon.port) or vicon_port
     firmware = {robot.name: spare.pop() for robot in robots}
     units = {robot.name: spare.pop() if _can_turn(robot) else 0 for robot in robots}
     parameters = {
@@ -43,6 +48,7 @@ def plan_simulation(lab: Lab, folder: Path) -> SimulationPlan:
         "real_robots": [robot.name for robot in lab.robots if not robot.simulated],
         **({"house_file": str(folder / HOUSE_FILE)} if lab.is_roomsworld else {}),
         **({"usarsim": _usarsim_parameters(lab.usarsim)} if lab.usarsim else {}),
+        **({"vicon": _vicon_parameters(vicon, vicon_port, lab)} if vicon else {}),
     }
     # A parameter file cannot give an empty list a type.
     parameters = {key: value for key, value in parameters.items() if value != []}
@@ -55,7 +61,9 @@ def plan_simulation(lab: Lab, folder: Path) -> SimulationPlan:
         }
         for robot in robots
     }
-    return SimulationPlan([Process("veto_sim", "simulator", parameters=parameters)], options)
+    return SimulationPlan(
+        [Process("veto_sim", "simulator", parameters=parameters)], options, vicon_port
+    )
 
 
 def agent_processes(lab: Lab) -> list[Process]:
@@ -70,6 +78,17 @@ def agent_processes(lab: Lab) -> list[Process]:
         for robot in lab.robots
         if robot.agent
     ]
+
+
+def _vicon_parameters(vicon: Vicon, port: int, lab: Lab) -> dict[str, object]:
+    """Without an origin, Vicon's frame is somewhere near the first robot, for the lab to find."""
+    origin = vicon.origin or (lab.robots[0].start if lab.robots else Pose()).compose(UNTOLD_ORIGIN)
+    return {
+        vicon.protocol: port,
+        "origin": list(map(float, origin)),
+        "up": vicon.up,
+        "cast": vicon.cast.to_json(),
+    }
 
 
 def _usarsim_parameters(usarsim: Usarsim) -> dict[str, object]:

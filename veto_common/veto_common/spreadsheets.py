@@ -19,9 +19,13 @@ def csv_file(columns: Sequence[str], rows: Iterable[Row]) -> bytes:
     return text.getvalue().encode("utf-8-sig", "replace")
 
 
+def as_text(text: str) -> str:
+    return _FORMULA.sub("'", text.replace("\0", ""))
+
+
 def _cell(value: object) -> object:
     if isinstance(value, str):
-        return _FORMULA.sub("'", value.replace("\0", ""))
+        return as_text(value)
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, float):

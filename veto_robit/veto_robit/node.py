@@ -59,6 +59,10 @@ class RobitNode(VetoNode):
         self._robit.gate.guard.awaits_zones = self.setting(
             "await_zones", False, "Hold the robot until /veto/world has given the zones"
         )
+        self._robit.gate.guard.bystanders.are_expected = expects = self.setting(
+            "await_bystanders", False, "Keep clear of the people on /veto/bystanders"
+        )
+        self._bystanders = self.inbox(topics.BYSTANDERS) if expects else None
         self._logged_timeouts = 0
         self._logged_level = Level.OK
         self._quiet_until = time.monotonic() + CONNECTING_S
@@ -116,6 +120,9 @@ class RobitNode(VetoNode):
         for fix in self._localizations.drain():
             pose = Pose(*fix.map_from_odom.tolist())
             self._robit.senses.localize(pose, fix.odom_epoch, fix.confidence, now)
+        for news in self._bystanders.drain() if self._bystanders else ():
+            discs = convert.rows_from(news.discs, 3)
+            self._robit.gate.guard.bystanders.hear(news.names, discs, news.blind, now)
         for limit in self._speed_limits.drain():
             if limit.robot == self._name:
                 caps = self._robit.gate.caps

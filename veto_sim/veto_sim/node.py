@@ -1,4 +1,4 @@
-"""The simulator as a node: each robot's firmware on its own TCP port, a RoomsWorld, USARSim."""
+"""The simulator as a node: each robot's firmware on its own TCP port, and the world around them."""
 
 import sys
 import time
@@ -24,6 +24,7 @@ from veto_sim.cameras.booth import Booth
 from veto_sim.cameras.moment import Target
 from veto_sim.cameras.rigs import CameraRigs
 from veto_sim.firmware.reports import WATCHDOG_MS
+from veto_sim.mocap.parameters import stage_of
 from veto_sim.roomsworld.house import House
 from veto_sim.roomsworld.ros.housekeeper import Housekeeper
 from veto_sim.roomsworld.snapshot import restore
@@ -119,6 +120,7 @@ class SimulatorNode(VetoNode):
             kept_in = Path(house_file) if house_file else None
             self._housekeeper = Housekeeper(self, house, solids, kept_in, bool(real))
             self._cameras.dressers.append(self._housekeeper.dress)
+        self._mocap = stage_of(self, self._simulation, seed)
         self._lights = self.publisher(topics.LIGHTS)
         self._lights.publish(Bool(data=self._cameras.lights))
         self.create_service(SetBool, topics.LIGHTS_SERVICE, self._switch_lights)
@@ -145,7 +147,7 @@ class SimulatorNode(VetoNode):
     def close(self) -> None:
         for server in self._servers.values():
             server.close()
-        for part in (self._usarsim, self._housekeeper, self._cameras):
+        for part in (self._usarsim, self._housekeeper, self._mocap, self._cameras):
             if part:
                 part.close()
         if self._keeper:
@@ -166,6 +168,8 @@ class SimulatorNode(VetoNode):
             self._housekeeper.step(
                 bodies | (self._usarsim.bodies if self._usarsim else {}), seconds
             )
+        if self._mocap:
+            self._mocap.step(seconds)
         self._cameras.step()
         if now >= self._truth_at:
             self._truth_at = max(self._truth_at + TRUTH_S, now)

@@ -141,10 +141,11 @@ class Crowd:
 
 def is_sound(posture: protocol.Posture) -> bool:
     """What the types' bounds cannot say."""
+    lower_body = posture.pelvis, posture.left_foot, posture.right_foot
     return all(
         math.isclose(
             math.hypot(part.qx, part.qy, part.qz, part.qw), protocol.QUATERNION_UNIT, rel_tol=0.05
         )
-        for part in (posture.head, posture.left, posture.right)
+        for part in (posture.head, posture.left, posture.right, *lower_body)
         if part
     )

@@ -1,6 +1,5 @@
 """Takes in users' .glb files, and serves those and the robots' own."""
 
-import array
 import asyncio
 import hashlib
 import time
@@ -13,12 +12,12 @@ from veto_msgs.srv import AddAsset, GetAsset
 from veto_teleop_vr import protocol
 from veto_teleop_vr.access.rate import Rates
 from veto_teleop_vr.refusal import RequestError
+from veto_teleop_vr.request_body import read_body
 from veto_teleop_vr.scene_desk import SCENE_NODE, SceneDesk
 from veto_teleop_vr.viewer import Viewer, call
 
 UPLOADS_PER_SECOND, UPLOAD_BURST = 1, 20
 MAX_OPEN_UPLOADS = 4
-UPLOAD_PATIENCE_S = 120.0
 SERVICE_PATIENCE_S = 30.0
 MAX_NAME = 64
 
@@ -50,7 +49,9 @@ class ModelDesk:
             raise web.HTTPTooManyRequests(text="Other models are on their way; try again soon.")
         self._open_uploads += 1
         try:
-            asked = AddAsset.Request(name=name, glb=await _read_body(request))
+            asked = AddAsset.Request(
+                name=name, glb=await read_body(request, protocol.MAX_ASSET_BYTES, "model")
+            )
             response = await self._desk.ask(self._adder, asked, SERVICE_PATIENCE_S)
         except RequestError as refusal:
             raise web.HTTPUnprocessableEntity(text=str(refusal)) from None
@@ -115,23 +116,3 @@ class ModelDesk:
         self._meshes[mesh.model] = f"/meshes/{hashlib.sha256(glb).hexdigest()[:16]}.glb", glb
         meshes = [protocol.RobotMesh(model, path) for model, (path, _) in self._meshes.items()]
         self._hub.post([protocol.RobotMeshes(meshes)])
-
-
-async def _read_body(request: web.Request) -> "array.array[int]":
-    limit, body = protocol.MAX_ASSET_BYTES, array.array("B")
-    too_large = web.HTTPRequestEntityTooLarge(
-        limit, request.content_length or 0, text=f"A model may have at most {limit >> 20} MB."
-    )
-    if (request.content_length or 0) > limit:
-        raise too_large
-    try:
-        async with asyncio.timeout(UPLOAD_PATIENCE_S):
-            async for chunk in request.content.iter_chunked(2**16):
-                body.frombytes(chunk)
-                if len(body) > limit:
-                    raise too_large
-    except TimeoutError:
-        raise web.HTTPRequestTimeout(text="The model took too long to arrive.") from None
-    except (ConnectionError, web.RequestPayloadError):
-        raise web.HTTPBadRequest(text="The model did not arrive whole.") from None
-    return body

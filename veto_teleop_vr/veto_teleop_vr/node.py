@@ -21,12 +21,14 @@ from veto_teleop_vr.features import (
     delays,
     fittings,
     house,
+    movements,
     people,
     replay,
     robots,
     rules,
     scene,
     study,
+    tracking,
     video,
     world,
 )
@@ -65,7 +67,7 @@ class ViewerNode(VetoNode):
         self._world = world.install(viewer)
         video.install(viewer, only_watches=is_replay)
         house.install(viewer, only_watches=is_replay)
-        for feature in (people, scene, delays, rules, fittings):
+        for feature in (people, scene, delays, rules, fittings, tracking, movements):
             feature.install(viewer)
         if self.setting("study", False, "Follow a running study"):
             study.install(viewer, self._robots)

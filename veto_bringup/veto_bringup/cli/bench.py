@@ -13,6 +13,7 @@ from veto_bringup.cli.result import Result
 from veto_common.errors import VetoError
 
 BENCHMARKS = (
+    "calibrate",
     "clients",
     "frame",
     "level",
@@ -25,6 +26,7 @@ BENCHMARKS = (
     "scene",
     "sim",
     "slam",
+    "vicon",
     "video",
 )
 

@@ -7,6 +7,8 @@ from pathlib import Path
 from veto_bringup.cli.result import Result
 from veto_bringup.lab import LIVE
 from veto_bringup.lab_file import load_lab
+from veto_bringup.lab_vicon import CALIBRATIONS_SUFFIX
+from veto_vicon.calibration import store
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +38,10 @@ def run(args: argparse.Namespace) -> Result:
     lines.append(f"  scene: {lab.scene}{'' if lab.scene.exists() else ', from the first edit on'}")
     if lab.usarsim:
         lines.append(f"  USARSim: {lab.usarsim.host} port {lab.usarsim.port}")
+    if lab.vicon:
+        store.load(lab.beside_scene(CALIBRATIONS_SUFFIX))
+        server = "simulated" if lab.vicon.simulated else f"{lab.vicon.host} port {lab.vicon.port}"
+        lines.append(f"  Vicon: {lab.vicon.protocol}, {server}")
     if lab.rules:
         lines.append(f"  rules: {', '.join(file.name for file in lab.rules.files)}")
     viewer = {"host": lab.host, "port": lab.port}

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from veto_bringup.cli import up
 from veto_bringup.cli.result import Result
-from veto_bringup.lab import DEMO_LAB, EXAMPLE_RULES, Rules
+from veto_bringup.lab import BOXING_SCENE, DEMO_LAB, DEMO_VICON_LAB, EXAMPLE_RULES, Rules
 from veto_bringup.lab_file import load_lab
+from veto_common.errors import InputError
+from veto_common.files import write_atomic
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,14 +22,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rules", action="store_true", help="run the example rules: rabbits, and care near people"
     )
+    parser.add_argument(
+        "--vicon", action="store_true", help="add simulated motion capture, and a walking figure"
+    )
+    parser.add_argument("--boxing", action="store_true", help="set out a boxing round, for VR")
     up.add_lab_arguments(parser)
     parser.add_argument("--no-open", action="store_true", help="do not open the browser")
 
 
 def run(args: argparse.Namespace) -> Result:
-    lab = replace(load_lab(DEMO_LAB, args.map, args.live), record=args.record, rviz=args.rviz)
+    lab = load_lab(DEMO_VICON_LAB if args.vicon else DEMO_LAB, args.map, args.live)
+    lab = replace(lab, record=args.record, rviz=args.rviz)
+    # Each in a scene of its own, since what it adds would stay in the demo's.
+    extras = [name for name in ("rules", "vicon", "boxing") if getattr(args, name)]
+    lab = replace(lab, scene=lab.scene.with_name("-".join([*extras, lab.scene.name])))
     if args.rules:
-        # In a scene of their own, since the rabbits would stay in the demo's.
-        scene = lab.scene.with_name(f"rules-{lab.scene.name}")
-        lab = replace(lab, rules=Rules(EXAMPLE_RULES), scene=scene)
+        lab = replace(lab, rules=Rules(EXAMPLE_RULES))
+    if args.boxing:
+        _set_out(BOXING_SCENE, lab.scene)
     return up.run_lab(lab, args.port, not args.no_open, args.lan)
+
+
+def _set_out(bundled: Path, scene: Path) -> None:
+    """Afresh each time, since the last boxer has knocked it all over."""
+    try:
+        scene.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(scene, f"cannot be written ({error.strerror}).") from None
+    write_atomic(scene, bundled.read_bytes())

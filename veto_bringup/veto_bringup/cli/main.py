@@ -18,6 +18,8 @@ COMMANDS = {
     "drive": "Drive a robot through the operator protocol",
     "level": "Generate the 3D level of a map",
     "map": "Build a map and its level from laser logs or bags",
+    "calibrate": "Align Vicon with another tracker, from a file of each",
+    "movement": "Convert or plot a recorded movement, a Vicon export or a C3D file",
     "replay": "Show a bag in the viewer",
     "roomsworld": "Run a RoomsWorld with its agents, or a batch of them",
     "rviz": "Write a lab's configuration for rviz",
@@ -27,7 +29,18 @@ COMMANDS = {
     "exec": "Run a command in VETO's environment",
 }
 """Each is a module of this package with `add_arguments` and `run`."""
-WITH_JSON = {"bench", "check", "doctor", "drive", "level", "map", "pair", "roomsworld"}
+WITH_JSON = {
+    "bench",
+    "calibrate",
+    "movement",
+    "check",
+    "doctor",
+    "drive",
+    "level",
+    "map",
+    "pair",
+    "roomsworld",
+}
 PASS_ARGUMENTS_ON = {"test", "exec"}
 USAGE_ERROR = 2
 INTERRUPTED = 130

@@ -17,8 +17,9 @@ from veto_common.health import Health, Level
 from veto_common.places import LOST_BELOW
 from veto_common.readings import Fan
 from veto_common.ros import topics
-from veto_common.ros.convert import fan_from, pose_from, pose_message, transform
+from veto_common.ros.convert import fan_from, pose_from, pose_message, transform, yaw_of
 from veto_common.ros.node import VetoNode
+from veto_mapping.localization.outside import OutsidePose
 from veto_mapping.nodes.grid_message import MAP_FRAME
 from veto_msgs import msg
 
@@ -65,6 +66,7 @@ class _Robot:
     answers: Publisher
     poses: Publisher
     scanned_at: float = -math.inf
+    outside: OutsidePose | None = None
 
 
 class PoseNode(VetoNode, Generic[AnEstimate]):
@@ -77,6 +79,7 @@ class PoseNode(VetoNode, Generic[AnEstimate]):
         self._unplaced = set(self.list_setting("unplaced", [""], "Robots with no start pose"))
         self._tf = self.publisher(topics.TF)
         self._telemetry = self.inbox(topics.TELEMETRY)
+        self._outside_poses = self.inbox(topics.OUTSIDE_POSES)
         self.subscribe(topics.ANY_INITIAL_POSE, self._on_unnamed_initial_pose)
         self.every(PERIOD_S, self._answer_telemetry)
 
@@ -118,6 +121,7 @@ class PoseNode(VetoNode, Generic[AnEstimate]):
             )
 
     def _answer_telemetry(self) -> None:
+        self._hear_outside_poses()
         batch = self._telemetry.drain()
         # Matching only each robot's newest scan lets a busy node catch up.
         newest = {message.state.name: message for message in batch if message.lasers}
@@ -138,12 +142,21 @@ class PoseNode(VetoNode, Generic[AnEstimate]):
                 robot.scanned_at = now
             elif now - robot.scanned_at > SCAN_OVERDUE_S:
                 estimate.see_nothing()
-            _answer(robot, estimate, message)
-            edge = estimate.map_from_odom
+            edge = _answer(robot, estimate, message, now - robot.scanned_at <= SCAN_OVERDUE_S)
             edges.append(transform(message.stamp, MAP_FRAME, f"{name}/odom", edge))
         if edges:
             self._tf.publish(TFMessage(transforms=edges))
         self.use_spare_time()
+
+    def _hear_outside_poses(self) -> None:
+        for edge in (edge for batch in self._outside_poses.drain() for edge in batch.transforms):
+            at, stamp = edge.transform.translation, edge.header.stamp
+            pose = Pose(at.x, at.y, yaw_of(edge.transform.rotation))
+            if (robot := self._robots.get(edge.child_frame_id.partition("/")[0])) and _is_sane(
+                pose
+            ):
+                robot.outside = robot.outside or OutsidePose()
+                robot.outside.hear(stamp.sec + stamp.nanosec * 1e-9, pose)
 
     def _show_scans(self, name: str, message: Any) -> bool:
         fans = [fan_from(laser) for laser in message.lasers]
@@ -172,21 +185,27 @@ class PoseNode(VetoNode, Generic[AnEstimate]):
         return False
 
 
-def _answer(robot: _Robot, estimate: Estimate, telemetry: Any) -> None:
+def _answer(robot: _Robot, estimate: Estimate, telemetry: Any, has_laser: bool) -> Pose:
+    """Returns the map > odom edge."""
+    pose, edge, confidence = estimate.pose, estimate.map_from_odom, float(estimate.confidence)
+    if outside := robot.outside:
+        if fresh := outside.follow(
+            telemetry.stamp.sec + telemetry.stamp.nanosec * 1e-9, pose, has_laser
+        ):
+            estimate.reset(fresh)
+        pose, confidence = outside.over(estimate.pose), 1.0 if outside.is_seen else confidence
+        edge = pose.compose(Pose(*telemetry.odom.tolist()).inverse())
     robot.answers.publish(
-        msg.Localization(
-            map_from_odom=estimate.map_from_odom,
-            odom_epoch=telemetry.odom_epoch,
-            confidence=float(estimate.confidence),
-        )
+        msg.Localization(map_from_odom=edge, odom_epoch=telemetry.odom_epoch, confidence=confidence)
     )
     if robot.poses.get_subscription_count():
         covariance = np.zeros((6, 6))
         covariance[PLANAR] = estimate.covariance
         message = topics.POSE.type()
         message.header.stamp, message.header.frame_id = telemetry.stamp, MAP_FRAME
-        message.pose.pose, message.pose.covariance = pose_message(estimate.pose), covariance.ravel()
+        message.pose.pose, message.pose.covariance = pose_message(pose), covariance.ravel()
         robot.poses.publish(message)
+    return edge
 
 
 def _is_sane(pose: Pose) -> bool:

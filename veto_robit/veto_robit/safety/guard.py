@@ -1,9 +1,11 @@
-"""What the robot's senses have to say about a command: staleness, bumpers, obstacles, zones."""
+"""What the robot's senses have to say about a command: staleness, bumpers, obstacles, zones,
+and tracked people."""
 
 from veto_common.geometry import Pose
 from veto_common.places import LOST_BELOW
 from veto_robit.model import RobotModel
 from veto_robit.safety.brake import Brake, Hindrance
+from veto_robit.safety.bystanders import BLIND, BLIND_SPEED, Bystanders
 from veto_robit.safety.caps import restrain
 from veto_robit.safety.motion import STILL, Hold, Speed
 from veto_robit.safety.settings import SafetySettings
@@ -32,6 +34,7 @@ class Guard:
         sight = max(SIGHT, self._reach + top.linear * settings.sensor_timeout)
         self.surroundings = Surroundings(model.footprint, sight, settings.laser_sees_robot)
         self.zones = Zones(model.footprint)
+        self.bystanders = Bystanders()
         self.awaits_zones = False
         """True while there may be zones that have not arrived yet."""
 
@@ -66,6 +69,9 @@ class Guard:
                 "lost", "Slowed: the robot is unsure where it is, and so where zones are."
             )
             speed, hold = restrain(speed, hold, LOST_SPEED, reason)
+        hindrances += self.bystanders.hindrances(pose, self._reach, now)
+        if self.bystanders.are_unknown(self._senses.confidence(now) >= LOST_BELOW, now):
+            speed, hold = restrain(speed, hold, BLIND_SPEED, BLIND)
         margin, to_base = self._settings.margin, odom.inverse()
         gaps = (margin, margin * REMEMBERED_GAP_SHARE, margin)
         hindrances += [

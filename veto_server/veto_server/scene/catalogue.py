@@ -29,5 +29,8 @@ CATALOGUE = {
         Asset("barrier", "Barrier", (0.45, 1.5, 1.0)),
         Asset("rabbit", "Rabbit", (0.46, 0.26, 0.52)),
         Asset("carrot", "Carrot", (0.12, 0.12, 0.42)),
+        Asset("ball", "Loose ball", (0.3, 0.3, 0.3)),
+        Asset("block", "Loose block", (0.2, 0.2, 0.2)),
+        Asset("bag", "Punching bag", (0.4, 0.4, 2.7)),
     )
 }

@@ -12,6 +12,7 @@ from veto_teleop_vr.protocol.link import *
 from veto_teleop_vr.protocol.people import *
 from veto_teleop_vr.protocol.robots import *
 from veto_teleop_vr.protocol.scene import *
+from veto_teleop_vr.protocol.tracking import *
 from veto_teleop_vr.protocol.video import *
 from veto_teleop_vr.protocol.world import *
 
@@ -24,6 +25,7 @@ ClientMessage = (
     | VideoMessage
     | ExperimentMessage
     | BehaviourMessage
+    | TrackingMessage
 )
 Event = (
     LinkEvent
@@ -34,6 +36,7 @@ Event = (
     | VideoEvent
     | ExperimentEvent
     | BehaviourEvent
+    | TrackingEvent
 )
 Request = RobotRequest | SaveMap
 """Those that the uplink carries."""

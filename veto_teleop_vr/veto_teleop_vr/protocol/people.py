@@ -87,6 +87,12 @@ class Posture(Record):
     left: HandStance | None = None
     right: HandStance | None = None
     pointer: Beam | None = None
+    pelvis: Stance | None = None
+    left_foot: Stance | None = None
+    right_foot: Stance | None = None
+    """These three are known only under motion capture."""
+    stands: bool = True
+    """False for one who rides a robot, and has no feet on the floor."""
 
 
 class Appear(Record, tag=69):

@@ -1,5 +1,6 @@
 import { Vector3 } from "three";
 import { Awareness } from "./awareness/awareness";
+import { Bodies } from "./body/bodies";
 import { Cockpit } from "./cockpit";
 import { type Alert, warning } from "./control/alert";
 import { type Briefing, fixNote, hazardNote, journeyNote, slowingNote } from "./control/briefing";
@@ -35,7 +36,18 @@ import { Director } from "./views/director";
 import type { Surroundings } from "./views/view";
 import { Headset } from "./xr/headset";
 
-const FEATURES = [Editor, People, Video, Awareness, Replay, Study, House, Notices, Fittings];
+const FEATURES = [
+  Editor,
+  People,
+  Bodies,
+  Video,
+  Awareness,
+  Replay,
+  Study,
+  House,
+  Notices,
+  Fittings,
+];
 const HUD_PERIOD_MS = 100;
 const SETTLE_MS = 1000;
 const LONGEST_STEP_S = 0.5;
@@ -188,7 +200,13 @@ export class App implements Services {
   private updateFlatBody({ position, orientation }: Viewpoint): void {
     const { body } = this.cockpit;
     this.pointer.update();
-    Object.assign(body, { inVr: false, scale: 1, left: undefined, right: undefined });
+    Object.assign(body, {
+      inVr: false,
+      stands: false,
+      scale: 1,
+      left: undefined,
+      right: undefined,
+    });
     body.head.position.copy(position);
     body.head.orientation.copy(orientation);
     const { goal } = this.operator.aim;

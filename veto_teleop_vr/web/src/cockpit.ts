@@ -1,4 +1,4 @@
-import { Quaternion, type Ray, Vector3 } from "three";
+import { Matrix4, Quaternion, type Ray, Vector3 } from "three";
 import type { Alert } from "./control/alert";
 import type { Phrase } from "./control/guidance";
 import type { Ground } from "./scene/floor";
@@ -55,6 +55,19 @@ export class Body {
   readonly head: BodyPart = { position: new Vector3(), orientation: new Quaternion() };
   left: Limb | undefined;
   right: Limb | undefined;
+  /** On their own feet: not riding a robot, nor borrowing a view. */
+  stands = false;
+  /** Where motion capture tracks them. */
+  pelvis: BodyPart | undefined;
+  leftFoot: BodyPart | undefined;
+  rightFoot: BodyPart | undefined;
+  /** The headset's own space, with the head as it measures it. */
+  readonly room = {
+    toMap: new Matrix4(),
+    head: { position: new Vector3(), orientation: new Quaternion() },
+    isTracked: false,
+    recentres: 0,
+  };
   pointer: { from: Vector3; to: Vector3 } | undefined;
 }
 
@@ -82,6 +95,9 @@ export interface Immersion {
   buzz(strength: number, milliseconds: number, side?: Side): void;
   /** Puts the person beside the selected robot. */
   rejoin(): void;
+  /** Moves the person so that their room lies there. */
+  layRoom(mapFromRoom: Matrix4): void;
+  closeMenu(): void;
   askText(title: string, initial: string): Promise<string | undefined>;
 }
 
@@ -93,6 +109,8 @@ export interface Tiding extends Alert {
 /** Where the features meet, so that none needs to know another. */
 export class Cockpit {
   readonly body = new Body();
+  /** The knuckles of the others who stand in VR. */
+  readonly othersHands = new Map<string, Vector3>();
   /** Pages of the wrist menu, after the headset's own. */
   readonly menu: MenuPage[] = [];
   /** Each may give a note that shows with the alerts, and choices that go with it. */

@@ -13,6 +13,8 @@ export const MAX_PERSON_SCALE = 10000;
 export const PERSON_COLOURS = 10;
 export const MAX_ZONE_POINTS = 200;
 export const MAX_ASSET_BYTES = 8388608;
+export const MAX_HEAD_SAMPLES = 60;
+export const MAX_MOVEMENT_BYTES = 16777216;
 export const TILE_M = 6.4;
 export const LOST_BELOW = 0.25;
 export const SYMBOLS: Record<string, [number, number[][]]> = {"star": [16761856, [[0.0, 1.0], [-0.247, 0.34], [-0.951, 0.309], [-0.399, -0.13], [-0.588, -0.809], [-0.0, -0.42], [0.588, -0.809], [0.399, -0.13], [0.951, 0.309], [0.247, 0.34]]], "triangle": [14688650, [[0.0, 1.0], [-0.866, -0.5], [0.866, -0.5]]], "square": [1993727, [[0.707, 0.707], [-0.707, 0.707], [-0.707, -0.707], [0.707, -0.707]]], "circle": [45136, [[0.0, 0.85], [-0.263, 0.808], [-0.5, 0.688], [-0.688, 0.5], [-0.808, 0.263], [-0.85, 0.0], [-0.808, -0.263], [-0.688, -0.5], [-0.5, -0.688], [-0.263, -0.808], [-0.0, -0.85], [0.263, -0.808], [0.5, -0.688], [0.688, -0.5], [0.808, -0.263], [0.85, -0.0], [0.808, 0.263], [0.688, 0.5], [0.5, 0.688], [0.263, 0.808]]], "diamond": [9060348, [[0.0, 1.0], [-0.6, 0.0], [-0.0, -1.0], [0.6, -0.0]]], "cross": [16734751, [[0.261, 0.965], [-0.257, 0.966], [-0.268, 0.269], [-0.965, 0.261], [-0.966, -0.257], [-0.269, -0.268], [-0.261, -0.965], [0.257, -0.966], [0.268, -0.269], [0.965, -0.261], [0.966, 0.257], [0.269, 0.268]]]};
@@ -208,6 +210,10 @@ export interface Posture {
   left: HandStance | null;
   right: HandStance | null;
   pointer: Beam | null;
+  pelvis: Stance | null;
+  leftFoot: Stance | null;
+  rightFoot: Stance | null;
+  stands: boolean;
 }
 
 export interface Appear {
@@ -306,6 +312,29 @@ export interface Say {
   request: number;
   robot: string;
   text: string;
+}
+
+export interface HeadSample {
+  x: number;
+  y: number;
+  z: number;
+  qx: number;
+  qy: number;
+  qz: number;
+  qw: number;
+  milliseconds: number;
+}
+
+export interface HeadPoses {
+  type: "HeadPoses";
+  samples: Array<HeadSample>;
+}
+
+export interface Calibrate {
+  type: "Calibrate";
+  request: number;
+  method: "align" | "check" | "motion" | "t_pose";
+  name: string;
 }
 
 export interface Welcome {
@@ -685,9 +714,39 @@ export interface Fittings {
   fittings: Array<Fitting>;
 }
 
+export interface TrackedPerson {
+  name: string;
+  head: Stance | null;
+  pelvis: Stance | null;
+  leftHand: Stance | null;
+  rightHand: Stance | null;
+  leftFoot: Stance | null;
+  rightFoot: Stance | null;
+  isPredicted: boolean;
+}
+
+export interface Tracked {
+  type: "Tracked";
+  people: Array<TrackedPerson>;
+  mapFromVicon: Array<number>;
+}
+
+export interface Calibration {
+  type: "Calibration";
+  person: string;
+  roomFromVicon: Array<number>;
+  residualM: number | null;
+  residualDeg: number | null;
+}
+
+export interface Movements {
+  type: "Movements";
+  names: Array<string>;
+}
+
 export interface Frame {
   number: number;
-  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings>;
+  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings | Tracked | Calibration | Movements>;
 }
 
 export interface Tile {
@@ -713,8 +772,8 @@ export interface Picture {
   waited: number;
 }
 
-export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera | WantPicture | SetLights | ControlReplay | Conduct | AnswerQuestion | Handle | Say;
-export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings;
+export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera | WantPicture | SetLights | ControlReplay | Conduct | AnswerQuestion | Handle | Say | HeadPoses | Calibrate;
+export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings | Tracked | Calibration | Movements;
 
 export function packMessage(message: ClientMessage): unknown[] {
   switch (message.type) {
@@ -765,7 +824,7 @@ export function packMessage(message: ClientMessage): unknown[] {
     case "Seize":
       return [68, message.request, message.robot];
     case "Appear":
-      return [69, [message.posture.inVr, message.posture.scale, [message.posture.head.x, message.posture.head.y, message.posture.head.z, message.posture.head.qx, message.posture.head.qy, message.posture.head.qz, message.posture.head.qw], message.posture.left && [message.posture.left.x, message.posture.left.y, message.posture.left.z, message.posture.left.qx, message.posture.left.qy, message.posture.left.qz, message.posture.left.qw, message.posture.left.holdsController, message.posture.left.curls], message.posture.right && [message.posture.right.x, message.posture.right.y, message.posture.right.z, message.posture.right.qx, message.posture.right.qy, message.posture.right.qz, message.posture.right.qw, message.posture.right.holdsController, message.posture.right.curls], message.posture.pointer && [[message.posture.pointer.start.x, message.posture.pointer.start.y, message.posture.pointer.start.z], [message.posture.pointer.end.x, message.posture.pointer.end.y, message.posture.pointer.end.z]]]];
+      return [69, [message.posture.inVr, message.posture.scale, [message.posture.head.x, message.posture.head.y, message.posture.head.z, message.posture.head.qx, message.posture.head.qy, message.posture.head.qz, message.posture.head.qw], message.posture.left && [message.posture.left.x, message.posture.left.y, message.posture.left.z, message.posture.left.qx, message.posture.left.qy, message.posture.left.qz, message.posture.left.qw, message.posture.left.holdsController, message.posture.left.curls], message.posture.right && [message.posture.right.x, message.posture.right.y, message.posture.right.z, message.posture.right.qx, message.posture.right.qy, message.posture.right.qz, message.posture.right.qw, message.posture.right.holdsController, message.posture.right.curls], message.posture.pointer && [[message.posture.pointer.start.x, message.posture.pointer.start.y, message.posture.pointer.start.z], [message.posture.pointer.end.x, message.posture.pointer.end.y, message.posture.pointer.end.z]], message.posture.pelvis && [message.posture.pelvis.x, message.posture.pelvis.y, message.posture.pelvis.z, message.posture.pelvis.qx, message.posture.pelvis.qy, message.posture.pelvis.qz, message.posture.pelvis.qw], message.posture.leftFoot && [message.posture.leftFoot.x, message.posture.leftFoot.y, message.posture.leftFoot.z, message.posture.leftFoot.qx, message.posture.leftFoot.qy, message.posture.leftFoot.qz, message.posture.leftFoot.qw], message.posture.rightFoot && [message.posture.rightFoot.x, message.posture.rightFoot.y, message.posture.rightFoot.z, message.posture.rightFoot.qx, message.posture.rightFoot.qy, message.posture.rightFoot.qz, message.posture.rightFoot.qw], message.posture.stands]];
     case "Edit":
       return [80, message.request, message.changes.map((item) => [item.action, [item.node.id, item.node.parent, item.node.kind, item.node.name, item.node.x, item.node.y, item.node.z, item.node.yaw, item.node.scale, item.node.asset, item.node.points], item.fields])];
     case "Undo":
@@ -788,6 +847,10 @@ export function packMessage(message: ClientMessage): unknown[] {
       return [128, message.request, message.robot, message.command, message.id, message.detail];
     case "Say":
       return [129, message.request, message.robot, message.text];
+    case "HeadPoses":
+      return [144, message.samples.map((item) => [item.x, item.y, item.z, item.qx, item.qy, item.qz, item.qw, item.milliseconds])];
+    case "Calibrate":
+      return [145, message.request, message.method, message.name];
   }
 }
 
@@ -1054,6 +1117,10 @@ export function unpackPosture(raw: unknown[]): Posture {
     left: raw[3] === null ? null : unpackHandStance(raw[3] as unknown[]),
     right: raw[4] === null ? null : unpackHandStance(raw[4] as unknown[]),
     pointer: raw[5] === null ? null : unpackBeam(raw[5] as unknown[]),
+    pelvis: raw[6] === null ? null : unpackStance(raw[6] as unknown[]),
+    leftFoot: raw[7] === null ? null : unpackStance(raw[7] as unknown[]),
+    rightFoot: raw[8] === null ? null : unpackStance(raw[8] as unknown[]),
+    stands: raw[9] as boolean,
   };
 }
 
@@ -1326,6 +1393,44 @@ export function unpackFittings(raw: unknown[]): Fittings {
   };
 }
 
+export function unpackTrackedPerson(raw: unknown[]): TrackedPerson {
+  return {
+    name: raw[0] as string,
+    head: raw[1] === null ? null : unpackStance(raw[1] as unknown[]),
+    pelvis: raw[2] === null ? null : unpackStance(raw[2] as unknown[]),
+    leftHand: raw[3] === null ? null : unpackStance(raw[3] as unknown[]),
+    rightHand: raw[4] === null ? null : unpackStance(raw[4] as unknown[]),
+    leftFoot: raw[5] === null ? null : unpackStance(raw[5] as unknown[]),
+    rightFoot: raw[6] === null ? null : unpackStance(raw[6] as unknown[]),
+    isPredicted: raw[7] as boolean,
+  };
+}
+
+export function unpackTracked(raw: unknown[]): Tracked {
+  return {
+    type: "Tracked",
+    people: (raw[1] as unknown[][]).map(unpackTrackedPerson),
+    mapFromVicon: raw[2] as Array<number>,
+  };
+}
+
+export function unpackCalibration(raw: unknown[]): Calibration {
+  return {
+    type: "Calibration",
+    person: raw[1] as string,
+    roomFromVicon: raw[2] as Array<number>,
+    residualM: raw[3] as number | null,
+    residualDeg: raw[4] as number | null,
+  };
+}
+
+export function unpackMovements(raw: unknown[]): Movements {
+  return {
+    type: "Movements",
+    names: raw[1] as Array<string>,
+  };
+}
+
 export function unpackFrame(raw: unknown[]): Frame {
   return {
     number: raw[0] as number,
@@ -1423,6 +1528,12 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackNotice(raw)];
     case 140:
       return [unpackFittings(raw)];
+    case 152:
+      return [unpackTracked(raw)];
+    case 153:
+      return [unpackCalibration(raw)];
+    case 154:
+      return [unpackMovements(raw)];
     default:
       return [];
   }

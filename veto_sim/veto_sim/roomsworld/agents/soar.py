@@ -31,7 +31,7 @@ PARAMETERS = {
 SETTINGS = ("learn", "epmem-learning", "smem-learning", "epmem-exclusions", "misc-commands")
 OLD_COMMANDS = {"indif": "decide indifferent-selection", "wait": "soar wait-snc"}
 CHUNKING = {"on": "always", "only": "only", "off": "never"}
-_HALTED = re.compile(r"Interrupt received\.|This Agent halted\.")
+_HALTED = re.compile(r"Interrupt received\.|(This Agent|System) halted\.")
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 

@@ -4,6 +4,7 @@ import type { Feature, Services } from "../feature";
 import { Library } from "../objects/library";
 import { Objects } from "../objects/objects";
 import { cornersOf } from "../objects/tree";
+import { Play } from "../play/play";
 import type { ServerEvent } from "../protocol";
 import { Fleet } from "../scene/fleet";
 import type { Viewpoint } from "../scene/viewpoint";
@@ -25,6 +26,7 @@ export class Editor implements Feature {
   isOpen = false;
   readonly bench: Workbench;
   private readonly objects: Objects;
+  private readonly play: Play;
   private readonly overlay: Overlay;
   private readonly tool: EditTool;
   private readonly mouse: Mouse;
@@ -39,7 +41,8 @@ export class Editor implements Feature {
     const library = new Library(key, ({ name }, why) => warn(`${name} is drawn as a box`, why));
     const askName = (id: string) => this.askName(id);
     this.bench = new Workbench(new Store(link, warn), library, { warn, askName });
-    this.objects = new Objects(library);
+    this.play = new Play(services, this.bench.store, library);
+    this.objects = new Objects(library, this.play.astray);
     this.overlay = new Overlay(this.bench);
     this.tool = new EditTool(this.bench, services);
     this.mouse = new Mouse(this.bench, services, () => this.isOpen && !cockpit.immersion);
@@ -57,7 +60,7 @@ export class Editor implements Feature {
     watchDrops(take);
 
     this.fleet = scenery.children.find((child) => child instanceof Fleet);
-    scenery.add(this.objects, this.overlay);
+    scenery.add(this.objects, this.play, this.overlay);
     scenery.spheres.explain = (proximity) => this.objects.explain(proximity);
     cockpit.menu.push(...menuPages(this));
     cockpit.notes.push(() =>
@@ -87,7 +90,7 @@ export class Editor implements Feature {
     const { store, library, selection, sketch } = this.bench;
     const corners = sketch instanceof Outlining && sketch.corners.length;
     const editing = this.isOpen && [this.mouse.look, selection.ids, corners];
-    return [store.version, library.version, editing].join();
+    return [store.version, library.version, editing, this.play.look].join();
   }
 
   toggle(): void {
@@ -129,7 +132,8 @@ export class Editor implements Feature {
     this.panel.update({ allowed, open: this.isOpen, canUndo, canRedo });
   }
 
-  update(viewpoint: Viewpoint): void {
+  update(viewpoint: Viewpoint, seconds: number): void {
+    this.play.update(seconds, this.isOpen);
     this.overlay.visible = this.isOpen;
     if (this.isOpen) {
       if (!this.services.cockpit.immersion) this.mouse.update();
@@ -175,7 +179,7 @@ export class Editor implements Feature {
         .multiplyMatrices(camera.projectionMatrix, camera.matrixWorldInverse)
         .toArray(),
     };
-    return { editor };
+    return { editor, play: this.play.probe() };
   }
 
   private async upload(files: File[]): Promise<void> {

@@ -1,3 +1,4 @@
+import { ask } from "../link/http";
 import { type Asset, MAX_ASSET_BYTES } from "../protocol";
 import { MAX_NAME } from "./changes";
 
@@ -20,15 +21,6 @@ export async function upload(file: File, key: string): Promise<string> {
 /** Takes an uploaded model out of the catalogue. The lab refuses while an object uses it. */
 export async function withdraw({ path }: Asset, key: string): Promise<void> {
   await ask("DELETE", path, key);
-}
-
-async function ask(method: string, path: string, key: string, body?: File): Promise<Response> {
-  const headers = { Authorization: `Bearer ${key}` };
-  const response = await fetch(path, { method, headers, body }).catch(() => {
-    throw new Error("The lab cannot be reached.");
-  });
-  if (response.ok) return response;
-  throw new Error((await response.text()) || `The server answered ${response.status}.`);
 }
 
 /** Takes files dropped anywhere on the page, which the browser would otherwise leave for them. */

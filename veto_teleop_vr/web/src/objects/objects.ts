@@ -60,7 +60,11 @@ export class Objects extends Group {
   /** The copies drawn in a rule's colour. */
   tinted = 0;
 
-  constructor(private readonly library: Library) {
+  /** Those `astray` are in motion, and drawn elsewhere. */
+  constructor(
+    private readonly library: Library,
+    private readonly astray: ReadonlySet<string>,
+  ) {
     super();
     this.add(this.furniture, this.marks, this.tags.object, library);
   }
@@ -103,7 +107,7 @@ export class Objects extends Group {
   /** `startedAt` is a time before this frame's `explain`, however slow the frame is. */
   update(tree: SceneTree, viewpoint: Viewpoint, startedAt: number): void {
     for (const [id, until] of this.warnedUntil) if (until < startedAt) this.warnedUntil.delete(id);
-    const state = [this.library.version, ...this.warnedUntil.keys()].join();
+    const state = [this.library.version, ...this.warnedUntil.keys(), "|", ...this.astray].join();
     if (tree !== this.tree || state !== this.listed) {
       this.tree = tree;
       this.listed = state;
@@ -141,6 +145,7 @@ export class Objects extends Group {
     for (const part of [this.furniture, this.marks, ...this.library.models]) part.begin();
     for (const object of this.objects.filter((each) => this.isShown(each))) {
       const { x, y, z, yaw, scale, node } = object;
+      if (this.astray.has(node.id)) continue;
       const { size, shape, own } = this.library.lookOf(node.asset);
       const warned = this.warnedUntil.has(node.id);
       const colour = warned ? undefined : this.colourOf(object);

@@ -34,8 +34,8 @@ const BONES = [
   [0.24, 0.9],
 ] as const;
 
-const SHELL = new Color("#f4f1ec");
-const GLASS = new Color("#121925");
+export const SHELL = new Color("#f4f1ec");
+export const GLASS = new Color("#121925");
 const X = new Vector3(1, 0, 0);
 const Z = new Vector3(0, 0, 1);
 const from = new Vector3();
@@ -74,7 +74,19 @@ export function sculptChest(clay: Sculptor, head: BodyPart, size: number, colour
   if (clay.isClose) clay.put(COLLAR, [0, -0.068, 0.006], GLASS, true);
 }
 
+type Hand = BodyPart & { holdsController: boolean };
+
 /** `side` is 1 for a right hand and -1 for a left. */
+export function wristOf(hand: Hand, side: number, size = 1, target = new Vector3()): Vector3 {
+  target.set(0.032 * side, -0.03, 0.115).multiplyScalar(hand.holdsController ? size : 0);
+  return target.applyQuaternion(hand.orientation).add(hand.position);
+}
+
+export function knucklesOf({ position, orientation, holdsController }: Hand): Vector3 {
+  const ahead = new Vector3(0, 0, holdsController ? 0.02 : -0.08);
+  return ahead.applyQuaternion(orientation).add(position);
+}
+
 export function sculptHand(
   clay: Sculptor,
   hand: HandGlide,
@@ -90,12 +102,8 @@ export function sculptHand(
       clay.put(BUTTONS, [0, 0.025, 0.02], GLASS);
     }
     // The hand closes round the handle from outside, thumb up.
-    from
-      .set(0.032 * side, -0.03, 0.115)
-      .multiplyScalar(size)
-      .applyQuaternion(orientation);
     turn.multiplyQuaternions(orientation, roll.setFromAxisAngle(Z, (-side * Math.PI) / 2));
-    clay.workAt(from.add(position), turn, size);
+    clay.workAt(wristOf(hand, side, size, from), turn, size);
   }
   if (!clay.isClose) {
     clay.put(MITTEN, [0, 0, -0.07], SHELL);

@@ -1,11 +1,13 @@
 import { Color, Group, Line3, MathUtils, Quaternion, Vector3 } from "three";
+import { sculptBody, sculptNeck } from "../body/sculpt";
+import { Skeleton } from "../body/skeleton";
 import type { BodyPart } from "../cockpit";
 import { clamp, easing, type Pose } from "../maths";
 import type { Person } from "../protocol";
 import { Labels } from "../scene/labels";
 import { LAYER, MARK_HEIGHT_M } from "../scene/layers";
 import type { Viewpoint } from "../scene/viewpoint";
-import { sculptChest, sculptHand, sculptHead } from "./anatomy";
+import { sculptChest, sculptHand, sculptHead, wristOf } from "./anatomy";
 import { type Company, colourOf } from "./company";
 import type { Figure } from "./figure";
 import { MOST_SHOWN, PERSON_TAG } from "./name-tag";
@@ -33,11 +35,25 @@ export class Avatar implements BodyPart {
   distance = 0;
   /** Only a head, over the place that they look at: at their true size they would be a giant. */
   standsIn = false;
+  /** Only for one who stands in VR, and is seen life-size. */
+  skeleton: Skeleton | undefined;
 
   constructor(
     readonly figure: Figure,
     public person: Person,
   ) {}
+
+  flesh(seconds: number): void {
+    const { figure } = this;
+    const isWhole = figure.posture.stands && this.size === 1;
+    this.skeleton = isWhole ? (this.skeleton ?? new Skeleton()) : undefined;
+    const [pelvis, leftFoot, rightFoot] = [figure.pelvis, figure.leftFoot, figure.rightFoot].map(
+      (part) => (part.shown ? part : undefined),
+    );
+    const left = figure.left.shown ? wristOf(figure.left, -1) : undefined;
+    const right = figure.right.shown ? wristOf(figure.right, 1) : undefined;
+    this.skeleton?.solve({ head: this, left, right, pelvis, leftFoot, rightFoot }, seconds);
+  }
 }
 
 const LOFTY_SCALE = 1.5;
@@ -85,6 +101,7 @@ export class Avatars extends Group {
       avatar.person = person;
       figure.advance(seconds);
       place(avatar, onlooker, seconds);
+      avatar.flesh(seconds);
       avatar.opacity = figure.presence * clearness(avatar, onlooker);
       drawn.push(avatar);
     }
@@ -114,7 +131,11 @@ export class Avatars extends Group {
     const { inVr, scale } = figure.posture;
     clay.opacity = opacity;
     sculptHead(clay, avatar, size, colour, inVr);
-    if (!standsIn) sculptChest(clay, avatar, size, colour);
+    if (avatar.skeleton) {
+      const { joints } = avatar.skeleton;
+      sculptBody(clay, joints, colour, { left: figure.left.shown, right: figure.right.shown });
+      sculptNeck(clay, joints);
+    } else if (!standsIn) sculptChest(clay, avatar, size, colour);
     // The hands of an enlarged figure would be inside it.
     if (!standsIn && size < scale * 1.3) {
       if (figure.left.shown) sculptHand(clay, figure.left, -1, scale, colour);

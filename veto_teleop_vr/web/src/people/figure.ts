@@ -50,6 +50,9 @@ export class Figure {
   readonly head = new Glide();
   readonly left = new HandGlide();
   readonly right = new HandGlide();
+  readonly pelvis = new Glide();
+  readonly leftFoot = new Glide();
+  readonly rightFoot = new Glide();
   readonly beamStart = new Glide();
   readonly beamEnd = new Glide();
   private present = true;
@@ -81,6 +84,9 @@ export class Figure {
     this.head.follow(head, share, jump);
     this.left.follow(left, share, jump);
     this.right.follow(right, share, jump);
+    for (const part of ["pelvis", "leftFoot", "rightFoot"] as const) {
+      this[part].follow(this.posture[part], share, jump);
+    }
     this.beamStart.follow(pointer?.start, share, jump);
     this.beamEnd.follow(pointer?.end, share, Number.POSITIVE_INFINITY);
   }

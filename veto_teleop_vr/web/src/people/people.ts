@@ -3,6 +3,7 @@ import type { ServerEvent } from "../protocol";
 import type { Viewpoint } from "../scene/viewpoint";
 import { byId, setAttribute } from "../ui/dom";
 import { SEIZE_EVENT } from "../ui/roster";
+import { knucklesOf } from "./anatomy";
 import { Avatars } from "./avatars";
 import { Company } from "./company";
 import { Handover } from "./handover";
@@ -68,26 +69,39 @@ export class People implements Feature {
     const watches = operator.inControl || (!inVr && director.current === "follow");
     const watched = watches ? operator.selected?.pose : undefined;
     this.avatars.update({ viewpoint, scale, watched, bounds: lab.world?.bounds ?? [] }, seconds);
+    cockpit.othersHands.clear();
+    for (const [operatorId, figure] of this.company.figures) {
+      for (const side of figure.posture.stands ? (["left", "right"] as const) : []) {
+        const hand = figure[side];
+        if (hand.shown) cockpit.othersHands.set(`${operatorId} ${side}`, knucklesOf(hand));
+      }
+    }
   }
 
   probe(): object {
     const { drawn, clay } = this.avatars;
-    const avatars = drawn.map(({ person, figure, position, size, opacity, standsIn }) => ({
-      name: person.name,
-      head: position.toArray(),
-      size,
-      opacity,
-      standsIn,
-      inVr: figure.posture.inVr,
-      hands: [figure.left, figure.right]
-        .filter((hand) => hand.shown)
-        .map(({ position, curls, holdsController }) => ({
-          at: position.toArray(),
-          curls: [...curls],
-          holdsController,
-        })),
-      pointer: figure.beamEnd.shown ? figure.beamEnd.position.toArray() : null,
-    }));
+    const avatars = drawn.map(
+      ({ person, figure, position, size, opacity, standsIn, skeleton }) => ({
+        name: person.name,
+        head: position.toArray(),
+        size,
+        opacity,
+        standsIn,
+        feet: skeleton && [
+          skeleton.joints.left_ankle.toArray(),
+          skeleton.joints.right_ankle.toArray(),
+        ],
+        inVr: figure.posture.inVr,
+        hands: [figure.left, figure.right]
+          .filter((hand) => hand.shown)
+          .map(({ position, curls, holdsController }) => ({
+            at: position.toArray(),
+            curls: [...curls],
+            holdsController,
+          })),
+        pointer: figure.beamEnd.shown ? figure.beamEnd.position.toArray() : null,
+      }),
+    );
     const people = this.company.people.map((person) => person.name);
     return { people, avatars, avatarTriangles: clay.triangles };
   }

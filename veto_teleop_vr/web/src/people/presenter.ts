@@ -47,7 +47,8 @@ export class Presenter {
 }
 
 /** Unsound parts are left out: the lab would close the link over them, and so end a drive. */
-function postureOf({ inVr, head, left, right, pointer }: Body, scale: number): Posture | null {
+function postureOf(body: Body, scale: number): Posture | null {
+  const { inVr, head, left, right, pointer, pelvis, leftFoot, rightFoot, stands } = body;
   const headStance = stanceOf(head);
   if (!headStance || !Number.isFinite(scale)) return null;
   const [start, end] = pointer ? [spotOf(pointer.from), spotOf(pointer.to)] : [];
@@ -58,6 +59,10 @@ function postureOf({ inVr, head, left, right, pointer }: Body, scale: number): P
     left: handOf(left),
     right: handOf(right),
     pointer: start && end ? { start, end } : null,
+    pelvis: pelvis ? stanceOf(pelvis) : null,
+    leftFoot: leftFoot ? stanceOf(leftFoot) : null,
+    rightFoot: rightFoot ? stanceOf(rightFoot) : null,
+    stands,
   };
 }
 
@@ -67,7 +72,7 @@ function spotOf(point: Vector3): Spot | null {
   return { x: millimetres(point.x), y: millimetres(point.y), z: millimetres(point.z) };
 }
 
-function stanceOf({ position, orientation }: BodyPart): Stance | null {
+export function stanceOf({ position, orientation }: BodyPart): Stance | null {
   const spot = spotOf(position);
   const length = orientation.length();
   if (!spot || !Number.isFinite(length) || length < 1e-6) return null;

@@ -10,6 +10,9 @@ export function embody(body: Body, rig: Rig, arms: Arm[], pointer: Body["pointer
   body.scale = rig.size;
   body.head.position.copy(rig.head);
   body.head.orientation.multiplyQuaternions(rig.quaternion, rig.headTurn);
+  body.room.toMap.copy(rig.matrix);
+  body.room.head.position.copy(rig.headInRoom);
+  body.room.head.orientation.copy(rig.headTurn);
   for (const arm of arms)
     body[arm.side] = arm.tracked ? limbOf(arm, rig, body[arm.side]) : undefined;
   body.pointer = pointer;

@@ -94,7 +94,10 @@ export class Headset {
       operator.scheme = flatScheme;
     });
     await xr.setSession(session);
-    xr.getReferenceSpace()?.addEventListener("reset", () => presence.recentre());
+    xr.getReferenceSpace()?.addEventListener("reset", () => {
+      this.services.cockpit.body.room.recentres++;
+      presence.recentre();
+    });
     operator.scheme = "vr";
     Object.assign(stage.camera, INDOOR_DEPTH);
     presence.arrive();

@@ -120,6 +120,16 @@ export class Presence implements Context, Immersion {
     this.travel.adopt("beside");
   }
 
+  layRoom(mapFromRoom: Matrix4): void {
+    const ahead = new Vector3(0, 0, -1).transformDirection(mapFromRoom);
+    const head = this.rig.headInRoom.clone().applyMatrix4(mapFromRoom);
+    this.travel.teleport(head, Math.atan2(ahead.y, ahead.x));
+  }
+
+  closeMenu(): void {
+    this.boards.close();
+  }
+
   askText(title: string, initial: string): Promise<string | undefined> {
     return this.boards.askText(title, initial);
   }
@@ -153,7 +163,10 @@ export class Presence implements Context, Immersion {
     pilot.refresh();
     boards.refresh();
     this.draw();
-    embody(this.services.cockpit.body, rig, sources.arms, this.pointing.shown);
+    const { body } = this.services.cockpit;
+    embody(body, rig, sources.arms, this.pointing.shown);
+    body.stands = (travel.posture === "beside" || travel.posture === "free") && !surroundings.guide;
+    body.room.isTracked = trusted;
 
     const fromAbove = rig.size > 1;
     this.orientation.setFromRotationMatrix(matrix.lookAt(ORIGIN, rig.gaze, UP));

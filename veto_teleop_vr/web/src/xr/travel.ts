@@ -71,11 +71,11 @@ export class Travel {
     else this.stand(rig.head, rig.yaw + angle);
   }
 
-  teleport(to: Vector3): void {
+  teleport(to: Vector3, yaw = this.rig.yaw): void {
     this.posture = "free";
     this.placed = true;
     this.blink = 1;
-    this.stand(to, this.rig.yaw);
+    this.stand(to, yaw);
   }
 
   update(around: Surroundings, seconds: number): void {

@@ -3,6 +3,7 @@ import type { Triple } from "../../scene/bodies/kit";
 import { cabinet, desk, shelf, table } from "./cases";
 import { carrot, rabbit } from "./creatures";
 import { Joinery } from "./joinery";
+import { bag, ball, toyBlock } from "./loose";
 import { barrier, bin, block, box, cone, plant } from "./props";
 import { bench, chair, sofa } from "./seats";
 
@@ -22,6 +23,9 @@ const MAKERS = new Map(
     barrier,
     rabbit,
     carrot,
+    ball,
+    block: toyBlock,
+    bag,
   }),
 );
 const FLAT_TOPPED = new Set(["table", "desk", "cabinet", "shelf", "box"]);

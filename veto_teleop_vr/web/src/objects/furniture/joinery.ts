@@ -28,6 +28,8 @@ export class Joinery {
   readonly front: number;
   readonly half: number;
   readonly height: number;
+  /** It does not reach the floor, and must not be stretched to. */
+  hangs = false;
   private readonly kit = new Kit();
 
   constructor([depth, width, height]: Triple) {
@@ -95,6 +97,7 @@ export class Joinery {
         colour.setComponent(index, part, colour.getComponent(index, part) * low * facing);
       }
     }
+    if (this.hangs) return shape;
     const drawn = shape.center().boundingBox?.getSize(new Vector3()) ?? new Vector3(...size);
     return shape
       .scale(size[0] / drawn.x, size[1] / drawn.y, size[2] / drawn.z)

@@ -1,0 +1,138 @@
+"""Bodies in VR: one's own, the others', tracked ones and recorded ones; and boxing."""
+
+import contextlib
+import json
+import threading
+import time
+
+import numpy as np
+import pytest
+import vr_actions as vr
+
+from veto_bringup.lab import BOXING_SCENE
+from veto_common.geometry import Pose
+from veto_sim.mocap.servers import open_server
+from veto_vicon.protocols.frame import Frame
+from veto_vicon.rigid import compose, from_planar, standing_at
+
+VICON_FROM_ROOM = standing_at(Pose(1.0, -0.5, 2.0), "y")
+MARKERS = np.array([0, 0.03, -0.08, 0.6, 0, 0, 0.8])
+FEET = {"L_Foot": (0.9, -0.2), "R_Foot": (1.2, -0.7)}
+# Each frame, it tells the test where the head is, and then moves it if it is to look about.
+WEAR = """void (function step() {
+  headset.activeSession?.requestAnimationFrame(() => {
+    seenAt([...headset.position.vec3, ...headset.quaternion.quat]);
+    const t = performance.now() / 1000, wave = (rate, size) => size * Math.sin(rate * t);
+    const turn = [wave(1.9, 0.2), wave(1.3, 0.3) + wave(2.9, 0.1), wave(2.3, 0.12), 1];
+    if (window.looksAbout) headset.quaternion.set(...turn.map(part => part / Math.hypot(...turn)));
+    step();
+  });
+})()"""
+
+
+class Studio:
+    """A Vicon system that watches the emulated headset."""
+
+    def __init__(self):
+        self.server, self.head, self.is_open = open_server("datastream", 0, 100), None, True
+        self.thread = threading.Thread(target=self._serve)
+        self.thread.start()
+
+    def see(self, head):
+        self.head = np.array(head)
+
+    def _serve(self):
+        feet = [from_planar(Pose(*at), 0.09) for at in FEET.values()]
+        while self.is_open:
+            time.sleep(0.01)
+            head = np.full(7, np.nan)
+            if self.head is not None:
+                head = compose(compose(VICON_FROM_ROOM, self.head), MARKERS)
+            number = round(time.monotonic() * 100)
+            self.server.send(Frame(("Vive", *FEET), np.array([head, *feet]), number))
+
+    def close(self):
+        self.is_open = False
+        self.thread.join()
+        self.server.close()
+
+
+@pytest.fixture(scope="module")
+def studio():
+    with contextlib.closing(Studio()) as studio:
+        yield studio
+
+
+@pytest.fixture(scope="module")
+def lab(start_lab, office_lab, studio, tmp_path_factory):
+    (scene := tmp_path_factory.mktemp("ring") / "ring.scene.json").write_bytes(
+        BOXING_SCENE.read_bytes()
+    )
+    vicon = {"port": studio.server.port, "origin": [12, 6, 0], "people": {"Ann": {}}}
+    text = office_lab().replace("world:\n", f"world:\n  scene: {scene}\n")
+    return start_lab(f"{text}vicon: {json.dumps(vicon)}\n")
+
+
+@pytest.fixture
+def wearer(open_viewer):
+    viewer = open_viewer("Ann", "headset", size=(320, 160))
+    vr.enter_vr(viewer)
+    return viewer
+
+
+def test_a_headset_alone_gives_a_body_that_others_see_and_that_plays_back(wearer, open_viewer):
+    body = wearer.until("veto.body")
+    assert body["left_ankle"][2] < 0.2 < body["left_knee"][2] < body["pelvis"][2] < 1.1
+    other = open_viewer("Bob")
+    feet = other.until("veto.avatars.find(avatar => avatar.name == 'Ann')?.feet")
+    assert np.array(feet)[:, 2].max() < 0.2
+
+    vr.choose(wearer, "Movement", "Record yourself")
+    wearer.until("veto.movement.recorded > 0.2")
+    vr.act(wearer, "headset.position.y = 1.1")
+    wearer.until("veto.body.pelvis[2] < 0.7")
+    wearer.until(f"veto.movement.recorded > {wearer.read('veto.movement.recorded') + 0.3}")
+    vr.choose(wearer, "Movement", "Stop and save")
+    other.page.click("#movement >> text=Play Ann-")
+    other.page.click("#movement >> text=Pause")
+    assert "angle left_knee" in other.read("veto.movement.playback.measures")
+    other.page.locator("#movement input").fill("0")
+    other.page.click("#movement >> text=Frame on")
+    assert other.read("veto.movement.playback.frame") == 1
+
+
+def test_calibrating_adds_tracked_feet_and_a_recentred_headset_is_noticed(wearer, studio):
+    vr.choose(wearer, "Body", "Calibrate by T-pose")
+    wearer.until("veto.calibration.note?.detail?.includes('Make sure that L_Hand')")
+    wearer.page.expose_function("seenAt", studio.see)
+    wearer.read(WEAR)
+    vr.choose(wearer, "Body", "Calibrate by moving")
+    wearer.read("void (looksAbout = true)")
+    wearer.until("veto.calibration.holds || veto.calibration.note?.title == 'Not calibrated'")
+    wearer.read("void (looksAbout = false)")
+    assert wearer.read("veto.calibration.person") == "Ann", wearer.read("veto.calibration.note")
+    wearer.until("veto.body.feetTracked && veto.tracked.Ann")
+    in_room = np.array([*vr.in_room(wearer, *wearer.read("veto.body.left_ankle")), 0, 0, 0, 1])
+    assert compose(VICON_FROM_ROOM, in_room)[:2] == pytest.approx(FEET["L_Foot"], abs=0.15)
+
+    vr.act(wearer, "headset.recenter()")
+    wearer.until("!veto.body.feetTracked && !veto.calibration.holds")
+
+
+def test_a_punch_sways_the_bag_and_starts_a_round(wearer):
+    fist = vr.limb("right")
+
+    def swing():
+        for x in (5.1, 5.25, 5.5):
+            vr.act(wearer, f"{fist}.position.set(...{vr.in_room(wearer, x, 6.0, 1.3)})")
+
+    play = wearer.until_while("veto.play.hits && veto.play", swing)
+    assert ("bag" in play["astray"], play["round"]["title"][:6]) == (True, "Boxing")
+
+    def shove():
+        for x in (4.9, 5.1, 5.3):
+            vr.act(wearer, f"{fist}.position.set(...{vr.in_room(wearer, x, 7.0, 0.15)})")
+
+    wearer.until_while("veto.play.astray.includes('ball-0')", shove)
+    vr.act(wearer, f"{fist}.position.set(0.2, 1.3, -0.3)")
+    wearer.until("Math.abs(veto.editor.nodes.find(node => node.id == 'ball-0').x - 5.3) > 0.02")

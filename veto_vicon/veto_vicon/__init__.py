@@ -1,0 +1,1 @@
+"""Motion capture: its protocols, calibration, and what tracked bodies do in a lab."""

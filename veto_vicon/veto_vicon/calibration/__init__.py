@@ -1,0 +1,1 @@
+"""Finding how Vicon relates to another tracker of the same rigid body."""

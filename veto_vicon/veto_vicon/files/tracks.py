@@ -1,0 +1,86 @@
+"""One body's poses from a file: a plain table, or a segment of a Vicon export."""
+
+import math
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from veto_common.errors import InputError, suggest
+from veto_common.geometry import Floats, Pose
+from veto_vicon.calibration.track import Track
+from veto_vicon.files.table import Row, number_in, numbers_in, read_rows
+from veto_vicon.files.vicon_csv import is_export, parse_export
+from veto_vicon.rigid import are_poses, from_planar
+
+USUAL = ("t", "x", "y", "z", "qx", "qy", "qz", "qw")
+PLANAR = ("t", "x", "y", "yaw")
+ALIASES = {"time": "t", "stamp": "t", "timestamp": "t", "theta": "yaw", "w": "qw"}
+NANOSECONDS_FROM = 1e15
+
+
+def read_track(path: Path, subject: str = "") -> Track:
+    rows = read_rows(path)
+    track = _of_export(rows, path, subject) if is_export(rows) else _of_table(rows, path)
+    if len(track.times) < 2:
+        raise InputError(path, "it has no poses.")
+    return track
+
+
+def _of_export(rows: Sequence[Row], path: Path, subject: str) -> Track:
+    movement = parse_export(rows, path)
+    named = [
+        name
+        for name in movement.rotations
+        if subject.lower() in ("", name.lower(), *name.lower().split(":"))
+    ]
+    if len(named) != 1:
+        known = suggest(subject, movement.rotations)
+        raise InputError(path, f"name one segment with --subject; {known}")
+    poses = np.hstack(
+        (movement.positions[:, movement.names.index(named[0])], movement.rotations[named[0]])
+    )
+    return Track.of(movement.times + (movement.first_frame - 1) / movement.rate, poses)
+
+
+def _of_table(rows: Sequence[Row], path: Path) -> Track:
+    def is_data(row: Row) -> bool:
+        return number_in(row[1][0]) is not None and len(row[1]) >= len(PLANAR)
+
+    if (first := next((at for at, row in enumerate(rows) if is_data(row)), None)) is None:
+        raise InputError(path, f"it must have rows of {', '.join(USUAL)}.")
+    header = rows[first - 1][1] if first else []
+    order, width = _column_order(header, rows[first], path), len(rows[first][1])
+    kept = [row for row in rows[first:] if row[1] != header and not row[1][0].startswith("#")]
+    table = np.full((len(kept), width), np.nan)
+    for index, row in enumerate(kept):
+        # A row with only its time is a gap.
+        if len(numbers := numbers_in(path, row)) not in (1, width):
+            raise InputError(path, f"this row has {len(numbers)} cells, and not {width}.", row[0])
+        table[index, : len(numbers)] = numbers
+    times, poses = table[:, order[0]], _poses(table[:, order[1:]])
+    is_gap = ~np.isfinite(poses).all(axis=1) | ~poses[:, 3:].any(axis=1)
+    for index in np.flatnonzero(~is_gap & ~are_poses(poses))[:1].tolist():
+        raise InputError(path, "qx, qy, qz and qw are no unit quaternion.", kept[index][0])
+    return Track.of(times * 1e-9 if times[0] > NANOSECONDS_FROM else times, poses)
+
+
+def _poses(columns: Floats) -> Floats:
+    if columns.shape[1] == len(USUAL) - 1:
+        return columns
+    rows = np.where(np.isfinite(columns), columns, math.nan).tolist()
+    return np.array([from_planar(Pose(*row)) for row in rows])
+
+
+def _column_order(header: list[str], row: Row, path: Path) -> list[int]:
+    """By their names where it has the usual ones, and otherwise in the usual order."""
+    words = (re.sub(r"[\[(].*|[^a-z]", "", cell.lower()) for cell in header if cell != "#")
+    names = [ALIASES.get(word, re.sub(r"^[pt](?=[xyz]$)", "", word)) for word in words]
+    for wanted in (USUAL, PLANAR):
+        if set(wanted) <= set(names[: len(row[1])]):
+            return [names.index(name) for name in wanted]
+    if len(row[1]) not in (len(USUAL), len(PLANAR)):
+        cause = f"a row is {', '.join(USUAL)}; or, for a robot, {', '.join(PLANAR)}."
+        raise InputError(path, cause, row[0])
+    return list(range(len(row[1])))
