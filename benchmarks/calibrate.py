@@ -86,7 +86,7 @@ def _by_opencv(
     """It solves `A X = Z B`, which is `other inverse(body) = world vicon`."""
 
     def parts(rows: Floats) -> tuple[list[Floats], list[Floats]]:
-        return list(rotation_of(rows).as_matrix()), list(np.ascontiguousarray(rows[:, :3]))
+        return list(rotation_of(rows).as_matrix()), list(np.ascontiguousarray(rows[:, :3, None]))
 
     found = cv2.calibrateRobotWorldHandEye(
         *parts(poses), *parts(vicon.at(times + offset_s)), method=method

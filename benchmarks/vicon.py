@@ -46,7 +46,7 @@ def run(options: Options) -> list[Figure]:
 
 
 def _measure(protocol: str, frames: int) -> tuple[int, float]:
-    listener = VetoNode("bench")
+    listener = VetoNode(f"bench_{protocol}")
     inbox = listener.inbox(topics.BODIES)
     server = open_server(protocol, _free_port() if protocol == UDP else 0, RATE)
     poses, began, number = wandering(0)(np.arange(BODIES, dtype=float)), time.monotonic(), 0

@@ -18,37 +18,33 @@ from veto_vicon.rigid import compose, from_planar, standing_at
 VICON_FROM_ROOM = standing_at(Pose(1.0, -0.5, 2.0), "y")
 MARKERS = np.array([0, 0.03, -0.08, 0.6, 0, 0, 0.8])
 FEET = {"L_Foot": (0.9, -0.2), "R_Foot": (1.2, -0.7)}
-# Each frame, it tells the test where the head is, and then moves it if it is to look about.
-WEAR = """void (function step() {
-  headset.activeSession?.requestAnimationFrame(() => {
-    seenAt([...headset.position.vec3, ...headset.quaternion.quat]);
-    const t = performance.now() / 1000, wave = (rate, size) => size * Math.sin(rate * t);
-    const turn = [wave(1.9, 0.2), wave(1.3, 0.3) + wave(2.9, 0.1), wave(2.3, 0.12), 1];
-    if (window.looksAbout) headset.quaternion.set(...turn.map(part => part / Math.hypot(...turn)));
-    step();
-  });
-})()"""
+WAVES = [(1.9, 0.2), (1.3, 0.4), (2.9, 0.12)]
+# The page and Vicon both take the head's turn from the time of day, so no delay comes between them.
+LOOK_ABOUT = f"""void (request => {{
+  window.requestAnimationFrame = step => request(now => {{
+    const wave = ([rate, size]) => size * Math.sin(rate * Date.now() / 1000);
+    const turn = [...{json.dumps(WAVES)}.map(wave), 1];
+    if (window.looksAbout) headset.quaternion.set(...turn.map(n => n / Math.hypot(...turn)));
+    step(now);
+  }});
+}})(requestAnimationFrame)"""
 
 
 class Studio:
     """A Vicon system that watches the emulated headset."""
 
     def __init__(self):
-        self.server, self.head, self.is_open = open_server("datastream", 0, 100), None, True
+        self.server, self.is_open = open_server("datastream", 0, 100), True
         self.thread = threading.Thread(target=self._serve)
         self.thread.start()
-
-    def see(self, head):
-        self.head = np.array(head)
 
     def _serve(self):
         feet = [from_planar(Pose(*at), 0.09) for at in FEET.values()]
         while self.is_open:
             time.sleep(0.01)
-            head = np.full(7, np.nan)
-            if self.head is not None:
-                head = compose(compose(VICON_FROM_ROOM, self.head), MARKERS)
-            number = round(time.monotonic() * 100)
+            number = round(time.time() * 100)
+            turn = [size * np.sin(rate * number / 100) for rate, size in WAVES]
+            head = compose(compose(VICON_FROM_ROOM, np.array([0, 1.6, 0, *turn, 1])), MARKERS)
             self.server.send(Frame(("Vive", *FEET), np.array([head, *feet]), number))
 
     def close(self):
@@ -83,7 +79,7 @@ def wearer(open_viewer):
 def test_a_headset_alone_gives_a_body_that_others_see_and_that_plays_back(wearer, open_viewer):
     body = wearer.until("veto.body")
     assert body["left_ankle"][2] < 0.2 < body["left_knee"][2] < body["pelvis"][2] < 1.1
-    other = open_viewer("Bob")
+    other = open_viewer("Bob", size=(920, 680))
     feet = other.until("veto.avatars.find(avatar => avatar.name == 'Ann')?.feet")
     assert np.array(feet)[:, 2].max() < 0.2
 
@@ -101,22 +97,19 @@ def test_a_headset_alone_gives_a_body_that_others_see_and_that_plays_back(wearer
     assert other.read("veto.movement.playback.frame") == 1
 
 
-def test_calibrating_adds_tracked_feet_and_a_recentred_headset_is_noticed(wearer, studio):
+def test_calibrating_adds_tracked_feet_and_a_recentred_headset_is_noticed(wearer):
     vr.choose(wearer, "Body", "Calibrate by T-pose")
     wearer.until("veto.calibration.note?.detail?.includes('Make sure that L_Hand')")
-    wearer.page.expose_function("seenAt", studio.see)
-    wearer.read(WEAR)
+    wearer.read(LOOK_ABOUT)
     vr.choose(wearer, "Body", "Calibrate by moving")
     wearer.read("void (looksAbout = true)")
-    wearer.until("veto.calibration.holds || veto.calibration.note?.title == 'Not calibrated'")
-    wearer.read("void (looksAbout = false)")
-    assert wearer.read("veto.calibration.person") == "Ann", wearer.read("veto.calibration.note")
+    wearer.until("veto.calibration.holds && veto.calibration.person == 'Ann'")
     wearer.until("veto.body.feetTracked && veto.tracked.Ann")
     in_room = np.array([*vr.in_room(wearer, *wearer.read("veto.body.left_ankle")), 0, 0, 0, 1])
     assert compose(VICON_FROM_ROOM, in_room)[:2] == pytest.approx(FEET["L_Foot"], abs=0.15)
 
     vr.act(wearer, "headset.recenter()")
-    wearer.until("!veto.body.feetTracked && !veto.calibration.holds")
+    wearer.until("veto.calibration.note?.title == 'The headset was recentred'")
 
 
 def test_a_punch_sways_the_bag_and_starts_a_round(wearer):

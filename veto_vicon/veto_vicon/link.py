@@ -5,6 +5,9 @@ import socket
 import threading
 import time
 from collections import deque
+from itertools import groupby
+
+import numpy as np
 
 from veto_vicon.protocols.catalogue import PROTOCOLS, UDP
 from veto_vicon.protocols.frame import Frame, StreamError
@@ -31,8 +34,14 @@ class Link:
         self._thread.start()
 
     def take(self) -> list[tuple[Frame, float]]:
-        """Each with its arrival, on the monotonic clock."""
-        return [self._waiting.popleft() for _ in range(len(self._waiting))]
+        """Each with its arrival, on the monotonic clock. A frame may have come in pieces."""
+        waiting, frames = [self._waiting.popleft() for _ in range(len(self._waiting))], []
+        for _, group in groupby(waiting, lambda each: (each[0].number, each[0].seconds)):
+            pieces, arrivals = zip(*group, strict=True)
+            names = tuple(name for piece in pieces for name in piece.names)
+            poses = np.concatenate([piece.poses for piece in pieces])
+            frames.append((pieces[0]._replace(names=names, poses=poses), arrivals[0]))
+        return frames
 
     def close(self) -> None:
         self._closed.set()

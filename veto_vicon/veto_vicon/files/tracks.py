@@ -46,24 +46,25 @@ def _of_export(rows: Sequence[Row], path: Path, subject: str) -> Track:
 
 def _of_table(rows: Sequence[Row], path: Path) -> Track:
     def is_data(row: Row) -> bool:
-        return number_in(row[1][0]) is not None and len(row[1]) >= len(PLANAR)
+        return sum(bool(cell) and number_in(cell) is not None for cell in row[1]) >= len(PLANAR)
 
     if (first := next((at for at, row in enumerate(rows) if is_data(row)), None)) is None:
         raise InputError(path, f"it must have rows of {', '.join(USUAL)}.")
     header = rows[first - 1][1] if first else []
     order, width = _column_order(header, rows[first], path), len(rows[first][1])
     kept = [row for row in rows[first:] if row[1] != header and not row[1][0].startswith("#")]
-    table = np.full((len(kept), width), np.nan)
-    for index, row in enumerate(kept):
+    table = np.full((len(kept), len(order)), np.nan)
+    for index, (line, cells) in enumerate(kept):
+        if max(order) < len(cells) <= max(width, len(header)):
+            table[index] = numbers_in(path, (line, [cells[column] for column in order]))
         # A row with only its time is a gap.
-        if len(numbers := numbers_in(path, row)) not in (1, width):
-            raise InputError(path, f"this row has {len(numbers)} cells, and not {width}.", row[0])
-        table[index, : len(numbers)] = numbers
-    times, poses = table[:, order[0]], _poses(table[:, order[1:]])
+        elif len(numbers_in(path, (line, cells))) > 1:
+            raise InputError(path, f"this row has {len(cells)} cells, and not {width}.", line)
+    times, poses = table[:, 0], _poses(table[:, 1:])
     is_gap = ~np.isfinite(poses).all(axis=1) | ~poses[:, 3:].any(axis=1)
     for index in np.flatnonzero(~is_gap & ~are_poses(poses))[:1].tolist():
         raise InputError(path, "qx, qy, qz and qw are no unit quaternion.", kept[index][0])
-    return Track.of(times * 1e-9 if times[0] > NANOSECONDS_FROM else times, poses)
+    return Track.of(times * 1e-9 if (times > NANOSECONDS_FROM).mean() > 0.5 else times, poses)
 
 
 def _poses(columns: Floats) -> Floats:

@@ -1,13 +1,13 @@
 """Vicon Tracker's UDP object stream: a frame's number, and then items of a fixed size."""
 
+import math
 import struct
 import warnings
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from veto_vicon.protocols.frame import MILLIMETRES, Frame, StreamError, text_of
-from veto_vicon.rigid import COLUMNS, pose_rows, rotation_of
+from veto_vicon.rigid import COLUMNS, rotation_of
 
 PORT = 51001
 DATAGRAM_BYTES = 1024
@@ -28,16 +28,26 @@ class UdpDecoder:
         items = np.frombuffer(data, _ITEM, count, _HEAD.size)
         if (items["size"] != _ITEM_BODY_BYTES).any():
             raise StreamError("a datagram is not of Tracker's object stream.")
-        numbers, poses = items["numbers"], np.full((count, COLUMNS), np.nan)
-        # The stream has no flag for a hidden object, and no real one is at exactly zero.
-        seen = numbers[:, :3].any(axis=1) & (np.abs(numbers) < 1e9).all(axis=1)
-        if seen.any():
-            turns = Rotation.from_euler(AXES, numbers[seen, 3:])
-            poses[seen] = pose_rows(numbers[seen, :3] / MILLIMETRES, turns)
+        poses = np.array([_pose_of(row) for row in items["numbers"].tolist()]).reshape(-1, COLUMNS)
         return [Frame(tuple(map(text_of, items["name"].tolist())), poses, number)]
 
     def take_output(self) -> bytes:
         return b""
+
+
+def _pose_of(numbers: list[float]) -> list[float]:
+    """Without scipy, whose cost for each call would outweigh the work."""
+    # The stream has no flag for a hidden object, and no real one is at exactly zero.
+    if not any(numbers[:3]) or not math.hypot(*numbers) < 1e9:
+        return [math.nan] * COLUMNS
+    (sx, cx), (sy, cy), (sz, cz) = ((math.sin(a / 2), math.cos(a / 2)) for a in numbers[3:])
+    return [
+        *(number / MILLIMETRES for number in numbers[:3]),
+        sx * cy * cz + cx * sy * sz,
+        cx * sy * cz - sx * cy * sz,
+        cx * cy * sz + sx * sy * cz,
+        cx * cy * cz - sx * sy * sz,
+    ]
 
 
 def datagrams_of(frame: Frame) -> list[bytes]:

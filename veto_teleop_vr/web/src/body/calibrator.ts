@@ -144,7 +144,7 @@ export class Calibrator {
   private distrust(alert: Alert): void {
     this.roomFromVicon = undefined;
     if (this.trouble) return;
-    this.trouble = alert;
+    [this.trouble, this.outcome] = [alert, undefined];
     this.services.cockpit.tell(alert);
   }
 }

@@ -20,6 +20,7 @@ const EYES_M = 1.62;
 const BUILD = { shoulder: 0.175, hip: 0.09, spine: 0.47, arm: 0.28, leg: 0.425, foot: 0.15 };
 const NECK = new Vector3(0, -0.07, 0.09);
 const NECK_TO_SHOULDERS_M = 0.15;
+const LEAN_M = 0.11;
 const FURTHEST_LOOK_RAD = 0.7;
 const FORGETS_HEIGHT_S = 30;
 
@@ -53,10 +54,13 @@ export class Skeleton {
     direction(this.yaw, 0, ahead);
     leftward.crossVectors(UP, ahead);
     chest.copy(NECK).applyQuaternion(orientation).add(position);
-    chest.addScaledVector(ahead, -0.03).z -= NECK_TO_SHOULDERS_M * size;
+    // Someone who looks down leans out over their feet, and so can see them.
+    const lean = LEAN_M * clamp((position.z - joints.gaze.z) / 0.2, 0, 1) ** 2;
+    chest.addScaledVector(ahead, -0.03 - lean).z -= NECK_TO_SHOULDERS_M * size;
     if (senses.pelvis) joints.pelvis.copy(senses.pelvis.position);
     else this.hangPelvis(size);
-    this.gait.follow(weight.lerpVectors(chest, joints.pelvis, 0.5), this.yaw, seconds);
+    weight.lerpVectors(chest, joints.pelvis, 0.5).addScaledVector(ahead, lean);
+    this.gait.follow(weight, this.yaw, seconds);
     for (const side of SIDES) this.leg(side, senses[`${side}Foot`], size);
     for (const side of SIDES) this.arm(side, senses[side], size);
   }
