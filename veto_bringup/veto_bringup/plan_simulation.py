@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import socket
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -126,4 +127,8 @@ def _pan_tilt_options(port: int) -> dict[str, str]:
 def _free_ports(count: int) -> list[int]:
     with contextlib.ExitStack() as stack:
         probes = [stack.enter_context(address.listen(LOOPBACK, 0)) for _ in range(count)]
+        # A closed connection keeps the kernel from handing its port to anyone else for a minute.
+        for probe in probes:
+            with socket.create_connection(probe.getsockname()):
+                probe.accept()[0].close()
         return [probe.getsockname()[1] for probe in probes]
