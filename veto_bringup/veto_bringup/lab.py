@@ -6,6 +6,7 @@ from pathlib import Path
 
 from veto_bringup.lab_viewer import Joining
 from veto_common.geometry import Pose
+from veto_mapping.reconstruction.camera_setup import CameraSetup
 from veto_robit.model import RobotModel
 from veto_robit.safety.settings import SafetySettings
 from veto_teleop_vr import address
@@ -14,6 +15,7 @@ from veto_vicon.cast import Cast
 DEMO_LAB = Path(__file__).parent / "worlds" / "demo.yaml"
 DEMO_MAP = DEMO_LAB.with_name("office.map")
 DEMO_VICON_LAB = DEMO_LAB.with_name("demo-vicon.yaml")
+DEMO_3D_LAB = DEMO_LAB.with_name("demo-3d.yaml")
 BOXING_SCENE = DEMO_LAB.with_name("boxing.scene.json")
 DEMO_ROOMSWORLD = DEMO_LAB.with_name("rooms.txt")
 EXAMPLE_RULES = tuple(DEMO_LAB.with_name(name) for name in ("rabbits.clp", "careful.clp"))
@@ -81,6 +83,15 @@ class Vicon:
 
 
 @dataclass(frozen=True)
+class Reconstruction:
+    cameras: tuple[CameraSetup, ...]
+    voxel: float
+    memory: int
+    backend: str
+    carry: bool
+
+
+@dataclass(frozen=True)
 class Lab:
     file: Path
     map: Path
@@ -106,6 +117,13 @@ class Lab:
     usarsim: Usarsim | None = None
     rules: Rules | None = None
     vicon: Vicon | None = None
+    reconstruction: Reconstruction | None = None
+    tables: tuple[float, ...] = ()
+    """Four numbers each."""
+
+    @property
+    def depth_cameras(self) -> tuple[CameraSetup, ...]:
+        return self.reconstruction.cameras if self.reconstruction else ()
 
     def beside_scene(self, suffix: str) -> Path:
         """For what else a lab keeps."""

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from veto_bringup.lab import LIVE, Lab, LabRobot, is_simulated
+from veto_bringup.lab_reconstruction import read_reconstruction, read_tables
 from veto_bringup.lab_roomsworld import read_agent, read_house, robots_of
 from veto_bringup.lab_rules import read_rules
 from veto_bringup.lab_scene import check_meshes, locate_scene
@@ -29,7 +30,7 @@ FORMAT_VERSION = 1
 MAX_ROBOTS = 200
 LAB_KEYS = (
     *("version", "world", "robots", "viewer", "safety", "proximity", "ros", "study"),
-    *("usarsim", "rules", "vicon"),
+    *("usarsim", "rules", "vicon", "reconstruction"),
 )
 ROBOT_KEYS = ("model", "driver", "start", "safety", "agent")
 PROXIMITY_RANGES = {"threshold": (0.1, 20.0), "spacing": (0.02, 2.0)}
@@ -90,6 +91,10 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
         usarsim=read_usarsim(top["usarsim"]) if "usarsim" in top else None,
         rules=read_rules(top["rules"]) if "rules" in top else None,
         vicon=read_vicon(top["vicon"], placed, mapping is not None) if "vicon" in top else None,
+        reconstruction=read_reconstruction(top["reconstruction"], placed)
+        if "reconstruction" in top
+        else None,
+        tables=read_tables(world),
     )
 
 

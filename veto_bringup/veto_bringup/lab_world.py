@@ -11,7 +11,7 @@ from veto_mapping.maps.annotations import ANNOTATION_KEYS
 from veto_mapping.maps.load import YAML_SUFFIXES, load_map
 
 LIVE_KEYS = ("simulate", "extend", "save", "mapper")
-WORLD_KEYS = ("map", "scene", "seed", *LIVE_KEYS, *ANNOTATION_KEYS)
+WORLD_KEYS = ("map", "scene", "seed", "tables", *LIVE_KEYS, *ANNOTATION_KEYS)
 
 
 def read_world(

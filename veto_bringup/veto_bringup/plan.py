@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from veto_bringup.lab import LIVE, Lab, LabRobot, Rules, Vicon
+from veto_bringup.lab import LIVE, Lab, LabRobot, Reconstruction, Rules, Vicon
 from veto_bringup.lab_vicon import CALIBRATIONS_SUFFIX
 from veto_bringup.plan_simulation import LOOPBACK, agent_processes, plan_simulation
 from veto_bringup.process import Process as Process
@@ -16,6 +16,7 @@ from veto_bringup.venue import environment, open_venue, own_domain
 from veto_bringup.venue import ros_domain as ros_domain
 from veto_common.errors import InputError
 from veto_common.files import write_atomic
+from veto_mapping.reconstruction import camera_setup
 
 LAB_COPY = "lab.yaml"
 
@@ -59,6 +60,7 @@ def lab_processes(lab: Lab, folder: Path) -> tuple[Process, ...]:
         Process("veto_server", "relay", parameters=relay),
         *agent_processes(lab),
         *([_vicon(lab, lab.vicon, simulation.vicon_port)] if lab.vicon else ()),
+        *([_reconstructor(lab, lab.reconstruction)] if lab.reconstruction else ()),
         *([_rules(lab.rules, lab.seed)] if lab.rules else ()),
     )
 
@@ -117,6 +119,17 @@ def _vicon(lab: Lab, vicon: Vicon, simulated_port: int) -> Process:
     return Process("veto_vicon", "vicon", parameters=parameters)
 
 
+def _reconstructor(lab: Lab, wanted: Reconstruction) -> Process:
+    parameters = {
+        "cameras": camera_setup.to_json(wanted.cameras),
+        "voxel": wanted.voxel,
+        "memory": wanted.memory,
+        "backend": wanted.backend,
+        "live_map": lab.live is not None,
+    }
+    return Process("veto_mapping", "reconstructor", parameters=parameters)
+
+
 def _pose_source(lab: Lab, folder: Path) -> Process:
     unplaced = [robot.name for robot in lab.robots if not robot.is_placed]
     # A parameter file cannot give an empty list a type.
@@ -135,6 +148,7 @@ def _pose_source(lab: Lab, folder: Path) -> Process:
 def _robit(
     lab: Lab, robot: LabRobot, simulated_options: Mapping[str, str], folder: Path
 ) -> Process:
+    has_camera = any(camera.robot == robot.name for camera in lab.depth_cameras)
     parameters = {
         **robot.options,
         **simulated_options,
@@ -144,6 +158,9 @@ def _robit(
         "stop_file": str(folder / f"{robot.name}.stop"),
         "await_zones": True,
         "await_bystanders": bool(lab.vicon and lab.vicon.cast.people),
+        "overhangs": lab.reconstruction is not None,
+        "await_depth": has_camera,
+        "carry": bool(has_camera and lab.reconstruction and lab.reconstruction.carry),
         "safety": asdict(robot.safety),
     }
     return Process("veto_robit", "robit", f"/{robot.name}", parameters)

@@ -172,6 +172,11 @@ class Driver(ABC):
 
     # The rest is optional.
 
+    def lacks_only_sensors(self) -> bool:
+        """Whether its ERROR is only that odometry or the laser has failed, and the motors would
+        obey. A camera may then stand in for them."""
+        return False
+
     def point_camera(self, pan: float, tilt: float) -> None:
         """Turn the pan-tilt unit to these angles, as in `Facing`."""
 

@@ -20,6 +20,7 @@ from veto_robit.ros.gate_output import GateOutput
 from veto_robit.ros.goals import Goals
 from veto_robit.ros.planner_client import PlannerClient
 from veto_robit.ros.sensor_topics import SensorTopics
+from veto_robit.ros.sight import Sight
 from veto_robit.ros.telemetry import TelemetryTopic
 from veto_robit.safety.deadman import OperatorCommand
 from veto_robit.safety.latch import StopLatch
@@ -63,6 +64,7 @@ class RobitNode(VetoNode):
             "await_bystanders", False, "Keep clear of the people on /veto/bystanders"
         )
         self._bystanders = self.inbox(topics.BYSTANDERS) if expects else None
+        self._sight = Sight(self, self._robit)
         self._logged_timeouts = 0
         self._logged_level = Level.OK
         self._quiet_until = time.monotonic() + CONNECTING_S
@@ -127,6 +129,7 @@ class RobitNode(VetoNode):
             if limit.robot == self._name:
                 caps = self._robit.gate.caps
                 caps.asked.set(limit.source, limit.linear, limit.seconds, limit.reason, now)
+        self._sight.read(now)
         readings = self._robit.step(now)
         self._telemetry.publish_if_due(now)
         if readings:

@@ -5,13 +5,14 @@ from collections.abc import Callable
 
 from veto_common.geometry import Pose
 from veto_common.health import Level
+from veto_robit.carrier import Carrier
 from veto_robit.driver import Driver, Motion, Reading
 from veto_robit.navigation.base import Goal, Situation
 from veto_robit.navigation.mission import Mission
 from veto_robit.safety.deadman import OperatorCommand
 from veto_robit.safety.gate import Decision, Gate, Source
 from veto_robit.safety.latch import StopLatch
-from veto_robit.safety.motion import Speed
+from veto_robit.safety.motion import STILL, Speed
 from veto_robit.safety.settings import SafetySettings
 from veto_robit.safety.surroundings import Obstacles
 from veto_robit.senses import Senses
@@ -36,6 +37,7 @@ class Robit:
         self.gate = Gate(driver.model, settings, self.senses, latch or StopLatch(), now)
         self.mission = Mission()
         self.decision = Decision()
+        self.carrier: Carrier | None = None
         self.on_move: list[Callable[[Decision, float], None]] = []
         """Each is told what has gone to the motors, and when."""
         self._driven_at = -math.inf
@@ -43,6 +45,10 @@ class Robit:
     def step(self, now: float) -> list[Reading]:
         """Read the robot and drive it. Call this every PERIOD_S; it returns what was read."""
         readings = list(self.driver.poll(now))
+        if carrier := self.carrier:
+            is_driven, guard = self.decision.speed != STILL, self.gate.guard
+            readings = carrier.mend(readings, guard.has_lost_laser(now), is_driven, now)
+            guard.carried_for = carrier.failed
         for reading in readings:
             self.senses.take(reading, now)
         if readings:
@@ -95,8 +101,9 @@ class Robit:
         gate, operator = self.gate, self.mission.operator
         gate.tracker.advance(now)
         pose = self.senses.map_from_odom.compose(gate.tracker.odom)
+        overhangs = self.senses.map_from_odom.apply(gate.guard.overhanging(now))
         situation = Situation(
-            pose, gate.tracker.speed, gate.caps.top, self._obstacles, self.decision.hold
+            pose, gate.tracker.speed, gate.caps.top, self._obstacles, self.decision.hold, overhangs
         )
         watched = not operator or gate.deadman.is_watching(operator, now)
         speed = self.mission.step(situation, watched, now, self.senses.is_lost(now))
@@ -111,7 +118,9 @@ class Robit:
         if not self.mission.under_way:
             self.gate.offer_navigator(None, now)
         health = self.driver.health()
-        decision = self.gate.decide(now, health.message if health.level == Level.ERROR else None)
+        is_excused = self.gate.guard.carried_for and self.driver.lacks_only_sensors()
+        is_faulty = health.level == Level.ERROR and not is_excused
+        decision = self.gate.decide(now, health.message if is_faulty else None)
         self.decision = decision
         if decision.halted and decision.hold:
             self.mission.cancel(decision.hold.detail)

@@ -91,6 +91,9 @@ class AriaDriver(Driver):
             return Health(Level.WARN, " ".join(warnings), self._values())
         return Health(Level.OK, "Ready.", self._values())
 
+    def lacks_only_sensors(self) -> bool:
+        return bool(self._robot and not self._robot.obstacle)
+
     def point_camera(self, pan: float, tilt: float) -> None:
         self.devices.point_camera(pan, tilt)
 

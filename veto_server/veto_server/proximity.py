@@ -72,8 +72,10 @@ class ProximityFilter:
         self._spacing = spacing
         self.walls: KnownWalls | None = None
 
-    def nearby(self, pose: Pose, fans: Sequence[Fan], sonar: Floats) -> Nearby:
-        """The readings within the threshold of a robot at `pose`."""
+    def nearby(
+        self, pose: Pose, fans: Sequence[Fan], sonar: Floats, overhangs: Floats | None = None
+    ) -> Nearby:
+        """The readings within the threshold of a robot at `pose`. `overhangs` are in the map."""
         if not all(map(math.isfinite, pose)):
             return Nearby(np.empty((0, 3)), np.empty((0, 3)))
         parts = [_at_height(fan.hits(self._threshold), fan.z) for fan in fans]
@@ -86,6 +88,14 @@ class ProximityFilter:
             mapped = self.walls.explain(points[:, :2])
             if len(echoes):
                 mapped[-len(echoes) :] = _cone_touches(self.walls, pose, echoes)
+        if overhangs is not None:
+            apart = np.hypot(overhangs[:, 0] - pose.x, overhangs[:, 1] - pose.y)
+            near = apart < self._threshold
+            points, distance = (
+                np.vstack((points, overhangs[near])),
+                np.append(distance, apart[near]),
+            )
+            mapped = np.append(mapped, ~near[near])
         keep = self._thin(points, distance, mapped)
         return Nearby(points[keep[mapped[keep]]], points[keep[~mapped[keep]]])
 

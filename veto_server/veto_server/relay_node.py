@@ -183,6 +183,7 @@ class RelayNode(VetoNode):
             del self._infos[name]
             for publishers in (self._commands, self._orders, self._initial_poses):
                 self.destroy_publisher(publishers.pop(name))
+        self._updates.hear_overhangs(self._infos)
         self._updates.publish_cloud(now)
 
     def _announce_changes(self, repeat: bool = False) -> None:

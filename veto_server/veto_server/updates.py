@@ -1,10 +1,11 @@
 """Makes the relay's updates from robots' telemetry, with the proximity filter on the way."""
 
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
 
-from veto_common.geometry import Pose
+from veto_common.geometry import Floats, Pose
 from veto_common.ros import convert, topics
 from veto_common.ros.map_reader import MapReader
 from veto_common.ros.node import VetoNode
@@ -25,6 +26,8 @@ class UpdateMaker:
         )
         self._nearby: dict[str, tuple[float, Nearby]] = {}
         self._cloud = node.publisher(topics.PROXIMITY)
+        self._overhang_news = node.inbox(topics.OVERHANGS)
+        self._overhangs: dict[str, Floats] = {}
         MapReader(node, self._on_map)
 
     def update(self, telemetry: Any, with_readings: bool, now: float) -> Any:
@@ -33,7 +36,8 @@ class UpdateMaker:
         if telemetry.lasers or telemetry.sonar:
             fans = [convert.fan_from(laser) for laser in telemetry.lasers]
             pose = Pose(state.x, state.y, state.yaw)
-            nearby = self._filter.nearby(pose, fans, convert.sonar_from(telemetry.sonar))
+            sonar, overhangs = convert.sonar_from(telemetry.sonar), self._overhangs.get(state.name)
+            nearby = self._filter.nearby(pose, fans, sonar, overhangs)
             self._nearby[state.name] = (now, nearby)
             update.near_walls, update.near_obstacles = map(convert.float_array, nearby)
         elif self._is_fresh(state.name, now):
@@ -46,6 +50,11 @@ class UpdateMaker:
                 telemetry.sonar,
             )
         return update
+
+    def hear_overhangs(self, robots: Container[str]) -> None:
+        for news in self._overhang_news.drain():
+            self._overhangs[news.robot] = convert.rows_from(news.points, 3)
+        self._overhangs = {name: own for name, own in self._overhangs.items() if name in robots}
 
     def publish_cloud(self, now: float) -> None:
         """Everyone's points for rviz, with intensity 1 for an unknown obstacle."""

@@ -1,7 +1,8 @@
 """Ray casting and collisions, compiled. Everything here is in the grid's own frame.
 
 A box is a row of centre x and y, cosine and sine of its yaw, half length and half width of its
-core, the radius by which that core is grown, and its height.
+core, the radius by which that core is grown, and its height. A negative height is that of an
+underside: no ray meets such a box, and what is lower passes under it.
 """
 
 import math
@@ -88,7 +89,8 @@ def find_contacts(
     for index in range(len(boxes)):
         other, radius = _core(boxes, index), boxes[index, RADIUS]
         near = outer + other[4] + other[5] + radius
-        if index != own and abs(other[0] - body[0]) < near and abs(other[1] - body[1]) < near:
+        is_solid = index != own and boxes[own, HEIGHT] > -boxes[index, HEIGHT]
+        if is_solid and abs(other[0] - body[0]) < near and abs(other[1] - body[1]) < near:
             gap, x, y = _gap(body, other)
             if gap < reach + radius:
                 points[count, 0], points[count, 1] = x, y

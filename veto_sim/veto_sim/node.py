@@ -20,9 +20,11 @@ from veto_mapping.maps.load import load_map
 from veto_mapping.maps.roomsworld.config import is_config
 from veto_mapping.maps.roomsworld.world_file import load_world
 from veto_robit.model import load_model
+from veto_sim import tables
 from veto_sim.cameras.booth import Booth
 from veto_sim.cameras.moment import Target
 from veto_sim.cameras.rigs import CameraRigs
+from veto_sim.cameras.ros_topics import CameraTopics
 from veto_sim.firmware.reports import WATCHDOG_MS
 from veto_sim.mocap.parameters import stage_of
 from veto_sim.roomsworld.house import House
@@ -63,6 +65,9 @@ class SimulatorNode(VetoNode):
         others = self.list_setting("real_robots", [""], "The lab's robots that are not simulated")
         house_file = self.setting("house_file", "", "Where to keep a RoomsWorld over a restart")
         usarsim_port = self.setting("usarsim.port", -1, "Serves GameBots; 0 is any, -1 is none")
+        corners: list[float] = self.list_setting("tables", [], "Two opposite corners of each, m")
+        _check_list("tables", corners, len(corners) // 4 * 4, (int, float), "numbers, four a table")
+        furniture = tables.blocks_of(corners)
         if not map_path:
             raise VetoError("the simulator needs the parameter map.")
         _check_list("robots", names, len(names), (str,), "names")
@@ -81,6 +86,7 @@ class SimulatorNode(VetoNode):
 
         def populate(poses: dict[str, Pose]) -> tuple[Simulation, Solids | None]:
             simulation = Simulation(building, seed)
+            tables.set_up(simulation.world, furniture)
             solids = Solids(house, simulation.world) if house else None
             for name, model in zip(names, models, strict=True):
                 simulation.add_robot(name, loaded[model], poses[name], watchdog_ms)
@@ -120,6 +126,9 @@ class SimulatorNode(VetoNode):
             kept_in = Path(house_file) if house_file else None
             self._housekeeper = Housekeeper(self, house, solids, kept_in, bool(real))
             self._cameras.dressers.append(self._housekeeper.dress)
+        self._cameras.dressers.append(lambda seen: seen._replace(blocks=seen.blocks + furniture))
+        mounts = {name: robot.body.model.likely_camera for name, robot in robots.items()}
+        self._camera_topics = CameraTopics(self, booth.port, mounts)
         self._mocap = stage_of(self, self._simulation, seed)
         self._lights = self.publisher(topics.LIGHTS)
         self._lights.publish(Bool(data=self._cameras.lights))
@@ -147,7 +156,13 @@ class SimulatorNode(VetoNode):
     def close(self) -> None:
         for server in self._servers.values():
             server.close()
-        for part in (self._usarsim, self._housekeeper, self._mocap, self._cameras):
+        for part in (
+            self._usarsim,
+            self._housekeeper,
+            self._mocap,
+            self._camera_topics,
+            self._cameras,
+        ):
             if part:
                 part.close()
         if self._keeper:

@@ -91,9 +91,7 @@ class LevelDesk:
         wake, wants = asyncio.Event(), asyncio.Queue[protocol.WantTiles](maxsize=1)
         self._tile_senders.add(wake)
         try:
-            await until_one_ends(
-                _read_wants(channel, wants), self._send_tiles(channel, wants, wake)
-            )
+            await until_one_ends(read_wants(channel, wants), self._send_tiles(channel, wants, wake))
         finally:
             self._tile_senders.discard(wake)
 
@@ -109,7 +107,7 @@ class LevelDesk:
             await channel.send(msgspec.msgpack.encode(batch))
 
 
-async def _read_wants(channel: Channel, wants: asyncio.Queue[protocol.WantTiles]) -> None:
+async def read_wants(channel: Channel, wants: asyncio.Queue[protocol.WantTiles]) -> None:
     while True:
         want = await channel.receive()
         if not isinstance(want, protocol.WantTiles) or wants.full():

@@ -28,6 +28,7 @@ from veto_teleop_vr.features import (
     rules,
     scene,
     study,
+    surfaces,
     tracking,
     video,
     world,
@@ -67,7 +68,7 @@ class ViewerNode(VetoNode):
         self._world = world.install(viewer)
         video.install(viewer, only_watches=is_replay)
         house.install(viewer, only_watches=is_replay)
-        for feature in (people, scene, delays, rules, fittings, tracking, movements):
+        for feature in (people, scene, delays, rules, fittings, tracking, movements, surfaces):
             feature.install(viewer)
         if self.setting("study", False, "Follow a running study"):
             study.install(viewer, self._robots)

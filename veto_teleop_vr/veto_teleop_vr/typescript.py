@@ -26,7 +26,13 @@ SCALARS: dict[type[types.Type], str] = {
 
 
 def generate() -> str:
-    roots = [protocol.ClientMessage, protocol.Frame, protocol.TileBatch, protocol.Picture]
+    roots = [
+        protocol.ClientMessage,
+        protocol.Frame,
+        protocol.TileBatch,
+        protocol.Picture,
+        protocol.SurfaceBatch,
+    ]
     sent, *received = types.multi_type_info(roots)
     assert isinstance(sent, types.UnionType)
     events = _structs(types.UnionType(tuple(received)))

@@ -19,6 +19,7 @@ BENCHMARKS = (
     "level",
     "localize",
     "navigate",
+    "reconstruct",
     "replay",
     "rooms",
     "rules",

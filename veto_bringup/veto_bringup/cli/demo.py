@@ -6,9 +6,17 @@ from pathlib import Path
 
 from veto_bringup.cli import up
 from veto_bringup.cli.result import Result
-from veto_bringup.lab import BOXING_SCENE, DEMO_LAB, DEMO_VICON_LAB, EXAMPLE_RULES, Rules
+from veto_bringup.lab import (
+    BOXING_SCENE,
+    DEMO_3D_LAB,
+    DEMO_LAB,
+    DEMO_VICON_LAB,
+    EXAMPLE_RULES,
+    LIVE,
+    Rules,
+)
 from veto_bringup.lab_file import load_lab
-from veto_common.errors import InputError
+from veto_common.errors import InputError, VetoError
 from veto_common.files import write_atomic
 
 
@@ -22,7 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rules", action="store_true", help="run the example rules: rabbits, and care near people"
     )
-    parser.add_argument(
+    own_lab = parser.add_mutually_exclusive_group()
+    own_lab.add_argument(
+        "--3d", dest="cameras", action="store_true", help="make 3D from the cameras, by a table"
+    )
+    own_lab.add_argument(
         "--vicon", action="store_true", help="add simulated motion capture, and a walking figure"
     )
     parser.add_argument("--boxing", action="store_true", help="set out a boxing round, for VR")
@@ -31,7 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Result:
-    lab = load_lab(DEMO_VICON_LAB if args.vicon else DEMO_LAB, args.map, args.live)
+    file = DEMO_VICON_LAB if args.vicon else DEMO_3D_LAB if args.cameras else DEMO_LAB
+    if args.map and file != DEMO_LAB and str(args.map).lower() != LIVE:
+        raise VetoError(f"that demo is laid out for its own map; adapt {file} to yours.")
+    lab = load_lab(file, args.map, args.live)
     lab = replace(lab, record=args.record, rviz=args.rviz)
     # Each in a scene of its own, since what it adds would stay in the demo's.
     extras = [name for name in ("rules", "vicon", "boxing") if getattr(args, name)]

@@ -18,6 +18,7 @@ COMMANDS = {
     "drive": "Drive a robot through the operator protocol",
     "level": "Generate the 3D level of a map",
     "map": "Build a map and its level from laser logs or bags",
+    "reconstruct": "Build a coloured 3D mesh from a camera's recording",
     "calibrate": "Align Vicon with another tracker, from a file of each",
     "movement": "Convert or plot a recorded movement, a Vicon export or a C3D file",
     "replay": "Show a bag in the viewer",
@@ -30,16 +31,8 @@ COMMANDS = {
 }
 """Each is a module of this package with `add_arguments` and `run`."""
 WITH_JSON = {
-    "bench",
-    "calibrate",
-    "movement",
-    "check",
-    "doctor",
-    "drive",
-    "level",
-    "map",
-    "pair",
-    "roomsworld",
+    *("bench", "calibrate", "check", "doctor", "drive", "level", "map", "movement", "pair"),
+    *("reconstruct", "roomsworld"),
 }
 PASS_ARGUMENTS_ON = {"test", "exec"}
 USAGE_ERROR = 2

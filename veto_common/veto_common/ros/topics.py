@@ -8,8 +8,16 @@ from geometry_msgs.msg import PoseArray, PoseStamped, PoseWithCovarianceStamped,
 from nav_msgs.msg import OccupancyGrid, Odometry, Path
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import BatteryState, CompressedImage, Image, JointState, LaserScan, PointCloud2
-from std_msgs.msg import Bool, String, UInt8MultiArray, UInt32
+from sensor_msgs.msg import (
+    BatteryState,
+    CameraInfo,
+    CompressedImage,
+    Image,
+    JointState,
+    LaserScan,
+    PointCloud2,
+)
+from std_msgs.msg import Bool, Empty, String, UInt8MultiArray, UInt32
 from tf2_msgs.msg import TFMessage
 
 from veto_msgs import msg
@@ -93,6 +101,10 @@ BODIES = Topic("/vicon/bodies", msg.Bodies, reliable(100), best_effort(100))
 TRACKED = Topic("/veto/tracked", msg.Bodies, best_effort(1))
 BYSTANDERS = Topic("/veto/bystanders", msg.Bystanders, best_effort(1))
 OUTSIDE_POSES = Topic("/veto/outside_poses", TFMessage, best_effort(1), best_effort(20))
+SURFACES = Topic("/veto/surfaces", msg.SurfaceUpdate, reliable(50))
+SURFACE_REQUESTS = Topic("/veto/surface_requests", Empty, reliable(1))
+OVERHANGS = Topic("/veto/overhangs", msg.Overhangs, best_effort(1), best_effort(FLEET_DEPTH))
+CORRECTIONS = Topic("/veto/corrections", msg.Corrections, latched(1))
 CALIBRATE_SERVICE = "/vicon/calibrate"
 HANDLE_SERVICE = "/veto/handle"
 PLAYBACK_SERVICE = "/veto/control_playback"
@@ -129,6 +141,12 @@ IMAGE = Topic("camera/image_raw", Image, reliable(1), best_effort(1))
 RIGHT_IMAGE = Topic("camera/right/image_raw", Image, reliable(1), best_effort(1))
 JPEG = Topic("camera/image_raw/compressed", CompressedImage, reliable(1), best_effort(1))
 RIGHT_JPEG = replace(JPEG, name="camera/right/image_raw/compressed")
+CAMERA_INFO = _sensor("camera/camera_info", CameraInfo)
+RIGHT_CAMERA_INFO = _sensor("camera/right/camera_info", CameraInfo)
+DEPTH = replace(IMAGE, name="camera/depth/image_raw")
+DEPTH_COLOUR = replace(IMAGE, name="camera/depth/colour")
+DEPTH_INFO = _sensor("camera/depth/camera_info", CameraInfo)
+VISUAL_ODOM = _sensor("visual_odom", Odometry)
 PAN_TILT = _sensor("camera/pan_tilt", JointState)
 PAN_TILT_COMMAND = Topic("camera/pan_tilt_command", JointState, reliable(1))
 SOUND = Topic("sound", String, reliable(5))

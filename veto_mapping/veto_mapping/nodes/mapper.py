@@ -1,5 +1,6 @@
 """Builds /map from every robot's telemetry, and publishes each one's map > NAME/odom edge."""
 
+import array
 import math
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -31,7 +32,7 @@ from veto_msgs import msg
 DRAW_EVERY_S = 0.25
 CELLS_PER_S = 16e6
 """A big map is published less often, to leave DDS and its readers time for the rest."""
-SAVE_EVERY_S = 10.0
+SAVE_EVERY_S, CORRECT_EVERY_S = 10.0, 3.0
 DEFAULT_NAME = "veto-map.yaml"
 MAX_RADIUS_M = 3.0
 
@@ -65,6 +66,8 @@ class Mapper(PoseNode[LiveRobot]):
         self._drawn: Grid | None = None
         self._saved: Grid | None = None
         self._map = self.publisher(topics.MAP)
+        self._corrections = self.publisher(topics.CORRECTIONS)
+        self.every(CORRECT_EVERY_S, self._publish_corrections)
         self.subscribe(topics.ROBOTS, self._on_robot_info)
         self.subscribe(SCENE_MARKS, self._on_scene)
         self.create_service(Trigger, topics.SAVE_MAP_SERVICE, self._on_save)
@@ -100,6 +103,12 @@ class Mapper(PoseNode[LiveRobot]):
         self._painter.shutdown()
         if self._saves_itself and self._drawn:
             self.log.info(self._save_now(self._world.slam.views())[1])
+
+    def _publish_corrections(self) -> None:
+        if self._corrections.get_subscription_count():
+            corrections = self._world.slam.corrections
+            rows = array.array("d", corrections.rows().tobytes())
+            self._corrections.publish(msg.Corrections(robots=corrections.robots, rows=rows))
 
     def _on_robot_info(self, info: msg.RobotInfo) -> None:
         radius = math.hypot(max(info.front, info.rear), info.width / 2)

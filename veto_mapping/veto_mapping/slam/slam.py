@@ -11,6 +11,7 @@ from veto_mapping.maps.building import Grid
 from veto_mapping.slam import neighbours
 from veto_mapping.slam.atlas import Atlas, Key
 from veto_mapping.slam.canvas import REACH_M, Canvas
+from veto_mapping.slam.corrections import Corrections
 from veto_mapping.slam.follower import Follower
 from veto_mapping.slam.graph import MAP, Link
 from veto_mapping.slam.loops import LoopCloser
@@ -35,6 +36,7 @@ class Slam:
         self._parts = Parts(self._atlas)
         self._closer = LoopCloser(self._atlas)
         self._canvas = Canvas(base)
+        self.corrections = Corrections(self._atlas)
         self._senses: dict[str, Senses] = defaultdict(Senses)
         self._movers: dict[str, Mover] = {}
         self._starts: dict[str, Pose | None] = {}
@@ -76,6 +78,7 @@ class Slam:
         offset = mover.follower.since_key
         if not mover.follower.alien_scans:
             mover.newest = Glance(view, mover.key, offset)
+        self.corrections.note(scan.robot, scan.stamp, mover.key)
         if self._steps is not None:
             self._steps.append((scan.robot, scan.stamp, mover.key, offset))
 

@@ -12,6 +12,7 @@ from veto_common.places import KEEP_OUT, Zone
 from veto_robit.model import RobotModel
 from veto_robit.safety import zones as gate_zones
 from veto_robit.safety.outline import Outline
+from veto_robit.safety.overhangs import EXTRA_GAP
 from veto_robit.safety.surroundings import NO_POINTS, Obstacles
 
 NEAR_CELL = 0.03
@@ -68,6 +69,8 @@ class Awareness:
         self._views: deque[View] = deque(maxlen=COMPARED_LOOKS)
         self._met = np.empty((0, 3))
         """Rows of x, y and when it was last sensed."""
+        self._overhangs = NO_POINTS
+        """No laser clears these; only the cameras' news of the same place does."""
         self._mover = (math.inf, -math.inf)
         self.near = np.empty((0, 3))
         """What the gate brakes for: rows of x, y and the gap it keeps beyond its margin."""
@@ -76,7 +79,7 @@ class Awareness:
 
     @property
     def met(self) -> Floats:
-        return self._met[:, :2]
+        return np.vstack((self._met[:, :2], self._overhangs))
 
     @property
     def mover_seen_at(self) -> float:
@@ -91,14 +94,16 @@ class Awareness:
         self._keep_outs = [Outline(z) for z in zones if z.kind == KEEP_OUT and len(z.points) >= 2]
 
     def forget(self) -> None:
-        self._met = self._met[:0]
+        self._met, self._overhangs = self._met[:0], NO_POINTS
         self._views.clear()
 
     def note(self, points: Floats, now: float) -> None:
         """Remember an obstacle that no laser shows, so that no laser clears it either."""
         self._met = np.vstack((self._met, _with_column(points, -now - 1)))
 
-    def look(self, obstacles: Obstacles, pose: Pose, now: float) -> None:
+    def look(
+        self, obstacles: Obstacles, pose: Pose, now: float, overhangs: Floats = NO_POINTS
+    ) -> None:
         seen = obstacles.seen if self._has_laser or len(obstacles.seen) else obstacles.heard
         view = View(pose.compose(self._eye), seen)
         seen = view.points
@@ -113,7 +118,12 @@ class Awareness:
         self._met = _thinned(np.vstack((_with_column(seen, now), met)), MEMORY_CELL)
         solid = np.vstack((seen, obstacles.remembered))
         edges = _with_column(self._edges(pose), self._zone_extra)
-        self.sharp = np.vstack((_with_column(solid, 0.0), edges))
+        if len(overhangs) or len(self._overhangs):
+            is_far = np.hypot(*(self._overhangs - pose[:2]).T) > SIGHT
+            self._overhangs = _thinned(np.vstack((overhangs, self._overhangs[is_far])), MEMORY_CELL)
+        self.sharp = np.vstack(
+            (_with_column(solid, 0.0), edges, _with_column(overhangs, EXTRA_GAP))
+        )
         self.near = np.vstack((self.sharp, _with_column(obstacles.heard, 0.0)))
 
     def _edges(self, pose: Pose) -> Floats:

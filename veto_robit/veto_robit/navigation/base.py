@@ -10,7 +10,7 @@ import numpy as np
 
 from veto_common.geometry import Floats, Pose
 from veto_robit.safety.motion import Hold, Speed
-from veto_robit.safety.surroundings import Obstacles
+from veto_robit.safety.surroundings import NO_POINTS, Obstacles
 
 
 class Goal(NamedTuple):
@@ -54,6 +54,8 @@ class Situation(NamedTuple):
     """What the sensors have found within a few metres, in the map."""
     hold: Hold | None
     """Why the gate held the last command back."""
+    overhangs: Floats = NO_POINTS
+    """What cameras have seen in the robot's way, in the map."""
 
 
 class Navigation(ABC):

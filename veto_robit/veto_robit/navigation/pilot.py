@@ -56,7 +56,7 @@ class Pilot:
         self.situation, self.now = situation, now
         if now - self.looked_at >= LOOK_S:
             self.looked_at = now
-            self.awareness.look(situation.obstacles(), situation.pose, now)
+            self.awareness.look(situation.obstacles(), situation.pose, now, situation.overhangs)
 
     def wait(self, seconds: float) -> Motion[None]:
         until = self.now + seconds

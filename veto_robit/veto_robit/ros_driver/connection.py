@@ -45,6 +45,10 @@ class Connection:
     def navigates_itself(self) -> bool:
         return self._wiring.navigation == "auto" and bool(self.nav2.fix) and self.nav2.running
 
+    @property
+    def takes_commands(self) -> bool:
+        return not (self._wheels.trouble or self._sensing.tf.frames.clash())
+
     def poll(self, now: float) -> list[Reading]:
         if now - self._surveyed_at >= SURVEY_S:
             self._survey(now)

@@ -42,6 +42,9 @@ class RosDriver(Driver):
             return self._robot.health()
         return Health(Level.ERROR, "The driver is not attached to a ROS node.")
 
+    def lacks_only_sensors(self) -> bool:
+        return bool(self._robot and self._robot.takes_commands)
+
     def watch_camera(self, watched: bool) -> None:
         if self._robot:
             self._robot.camera.watch(watched)

@@ -1,9 +1,12 @@
 """What the robot's senses have to say about a command: staleness, bumpers, obstacles, zones,
-and tracked people."""
+tracked people, and overhangs."""
 
-from veto_common.geometry import Pose
+import numpy as np
+
+from veto_common.geometry import Floats, Pose
 from veto_common.places import LOST_BELOW
 from veto_robit.model import RobotModel
+from veto_robit.safety import overhangs
 from veto_robit.safety.brake import Brake, Hindrance
 from veto_robit.safety.bystanders import BLIND, BLIND_SPEED, Bystanders
 from veto_robit.safety.caps import restrain
@@ -18,6 +21,7 @@ REMEMBERED_GAP_SHARE = 0.65
 FRONT_BUMPER = Hold("bumper", "The front bumper is pressed. Back away.")
 REAR_BUMPER = Hold("bumper", "The rear bumper is pressed. Drive forward.")
 LOST_SPEED = Speed(0.2, 0.6)
+CARRIED_SPEED = Speed(0.2, 0.4)
 SIGHT = 3.0
 """Obstacles are kept at least this far out, for the navigator to steer by."""
 
@@ -35,8 +39,20 @@ class Guard:
         self.surroundings = Surroundings(model.footprint, sight, settings.laser_sees_robot)
         self.zones = Zones(model.footprint)
         self.bystanders = Bystanders()
+        self.overhangs = overhangs.Overhangs()
+        self.carried_for = ""
+        """The failed sensor for which the camera stands in."""
         self.awaits_zones = False
         """True while there may be zones that have not arrived yet."""
+
+    def has_lost_laser(self, now: float) -> bool:
+        has_laser = self._model.laser is not None or self._senses.fan is not None
+        return has_laser and now - self._senses.usable_fan_at > self._settings.sensor_timeout
+
+    def overhanging(self, now: float) -> Floats:
+        """In the odometry frame."""
+        points, walls = self.overhangs.points, self.overhangs.walls
+        return np.vstack((points, walls)) if self.has_lost_laser(now) else points
 
     def blindness(self, now: float) -> Hold | None:
         """Why the robot knows too little to move at all."""
@@ -44,7 +60,7 @@ class Guard:
         has_laser = self._model.laser is not None or senses.fan is not None
         if now - senses.odometry_at > timeout:
             return Hold("stale", "No odometry is coming from the robot.")
-        if has_laser and now - senses.usable_fan_at > timeout:
+        if self.has_lost_laser(now) and not (self.carried_for and self.overhangs.sees_ahead(now)):
             return Hold("stale", "No usable scan is coming from the laser.")
         if not has_laser and self._model.sonars and not len(senses.sonar(now)):
             return Hold("stale", "No readings are coming from the sonar.")
@@ -72,7 +88,19 @@ class Guard:
         hindrances += self.bystanders.hindrances(pose, self._reach, now)
         if self.bystanders.are_unknown(self._senses.confidence(now) >= LOST_BELOW, now):
             speed, hold = restrain(speed, hold, BLIND_SPEED, BLIND)
+        if self.carried_for:
+            reason = Hold(
+                "limit", f"Slowed: the {self.carried_for} has failed; going by the camera."
+            )
+            speed, hold = restrain(speed, hold, CARRIED_SPEED, reason)
+        if self.overhangs.is_blind(now):
+            speed, hold = restrain(speed, hold, overhangs.BLIND_SPEED, overhangs.BLIND)
         margin, to_base = self._settings.margin, odom.inverse()
+        if len(seen := self.overhanging(now)):
+            gap = margin + overhangs.EXTRA_GAP
+            hindrances.append(
+                Hindrance(to_base.apply(seen), gap, "obstacle", "the camera saw something")
+            )
         gaps = (margin, margin * REMEMBERED_GAP_SHARE, margin)
         hindrances += [
             Hindrance(to_base.apply(points), gap, "obstacle", "obstacle")

@@ -1,4 +1,7 @@
-"""One reader of a camera, served as a network camera does: `GET /ROBOT` gives Motion JPEG."""
+"""One reader of a camera, served as a network camera does: `GET /ROBOT` gives Motion JPEG.
+
+`GET /ROBOT/depth` gives depth and colour, with no HTTP round them, for the simulator's own use.
+"""
 
 import socket
 from collections.abc import Container
@@ -18,7 +21,7 @@ class Stream:
 
     def __init__(self, link: socket.socket, now: float) -> None:
         self.robot = ""
-        self.is_open = True
+        self.is_open, self.is_depth = True, False
         self._link = link
         self._opened_at = now
         self._request = self._unsent = b""
@@ -45,7 +48,7 @@ class Stream:
         self._flush()
 
     def show(self, jpeg: bytes) -> None:
-        self._unsent = PART % (len(jpeg), jpeg)
+        self._unsent = jpeg if self.is_depth else PART % (len(jpeg), jpeg)
         self._flush()
 
     def _hear(self, data: bytes, robots: Container[str]) -> None:
@@ -53,10 +56,11 @@ class Stream:
         if b"\r\n\r\n" not in self._request and len(self._request) < LONGEST_REQUEST_BYTES:
             return
         name = self._request.decode("latin-1").removeprefix("GET /").partition(" ")[0]
+        self.is_depth, name = name.endswith("/depth"), name.removesuffix("/depth")
         if name not in robots:
             self._link.send(REFUSAL)
             raise ConnectionRefusedError
-        self.robot, self._unsent = name, GREETING
+        self.robot, self._unsent = name, b"" if self.is_depth else GREETING
 
     def _flush(self) -> None:
         try:

@@ -1,9 +1,15 @@
 """All that changes in front of a camera."""
 
+import struct
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from veto_common.geometry import Pose
+
+WIDTH, HEIGHT = 480, 360
+DEPTH_SIZE = 320, 240
+DEPTH_HEAD = struct.Struct("<dII")
+"""Of a depth stream's part: its monotonic time, and the sizes of its PNG and its JPEG."""
 
 
 class Stance(NamedTuple):
@@ -22,7 +28,7 @@ class Target(NamedTuple):
 
 
 class Block(NamedTuple):
-    """An upright box on the floor, along the map's axes."""
+    """An upright box, along the map's axes."""
 
     west: float
     south: float
@@ -30,6 +36,7 @@ class Block(NamedTuple):
     north: float
     height: float
     colour: int
+    bottom: float = 0.0
 
 
 Outline = tuple[tuple[float, float], ...]

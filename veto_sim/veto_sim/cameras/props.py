@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise, product
 
 import numpy as np
 import shapely
@@ -11,12 +12,13 @@ from veto_common.geometry import Floats, Pose
 from veto_mapping.level.furniture import furnish
 from veto_mapping.level.mesh import Mesh, at_height, colour, edges_of, triangulate, upright
 from veto_mapping.maps.building import Fixture
-from veto_robit.model import RobotModel
+from veto_robit.model import RobotModel, Span
 from veto_sim.cameras.moment import Block
 
 RED, BLACK, GRAPHITE, WHITE = 0xC8242B, 0x1C1E22, 0x3A3F46, 0xE8E8E4
 TALLEST_BASE_M = 0.4
 HEAD_M = 0.1
+TILE_M, MOST_TILES = 0.08, 24
 
 
 def crates(unmapped: Sequence[Floats]) -> Mesh:
@@ -31,9 +33,24 @@ def crates(unmapped: Sequence[Floats]) -> Mesh:
 
 def blocks(all_blocks: Sequence[Block]) -> Mesh:
     mesh = Mesh()
-    for west, south, east, north, height, code in all_blocks:
-        _add_prism(mesh, shapely.box(west, south, east, north), 0.0, height, code)
+    for west, south, east, north, height, code, bottom in all_blocks:
+        if bottom:
+            _add_mosaic(mesh, (west, east), (south, north), (bottom, height), code)
+        else:
+            _add_prism(mesh, shapely.box(west, south, east, north), 0.0, height, code)
     return mesh
+
+
+def _add_mosaic(mesh: Mesh, xs: Span, ys: Span, zs: Span, code: int) -> None:
+    """A table's top is tiled in shades of its colour, since stereo finds nothing on a plain one."""
+    chance, channels = np.random.default_rng(0), np.array(list(code.to_bytes(3, "big")))
+    across, along = (
+        np.linspace(*ends, min(int(np.ptp(ends) / TILE_M), MOST_TILES) + 2).tolist()
+        for ends in (xs, ys)
+    )
+    for (west, east), (south, north) in product(pairwise(across), pairwise(along)):
+        shade = bytes((channels * chance.uniform(0.55, 1.25)).clip(0, 255).astype(np.uint8))
+        _add_prism(mesh, shapely.box(west, south, east, north), *zs, int.from_bytes(shade, "big"))
 
 
 def robot_body(model: RobotModel) -> Mesh:

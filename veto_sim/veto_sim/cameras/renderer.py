@@ -14,10 +14,9 @@ from veto_mapping.maps.building import BuildingMap
 from veto_robit.model import CameraMount, RobotModel, load_model
 from veto_sim.cameras import marks, props, raster
 from veto_sim.cameras.level_parts import read_parts
-from veto_sim.cameras.moment import Moment, Stance
+from veto_sim.cameras.moment import HEIGHT, WIDTH, Moment, Stance
 from veto_sim.cameras.surfaces import Surfaces, pack
 
-WIDTH, HEIGHT = 480, 360
 DARK_EXPOSURE = 0.015
 
 
@@ -46,7 +45,11 @@ class Renderer:
         self._build(Moment({}))
 
     def shoot(
-        self, robot: str, moment: Moment, size: tuple[int, int] = (WIDTH, HEIGHT)
+        self,
+        robot: str,
+        moment: Moment,
+        size: tuple[int, int] = (WIDTH, HEIGHT),
+        is_mono: bool = False,
     ) -> list[Shot]:
         """One for each eye, the left first. A robot does not see its own body."""
         if (
@@ -61,7 +64,11 @@ class Renderer:
         centre, axes = optical_frame(camera, moment.robots[robot])
         focal = size[0] / 2 / math.tan(camera.field_of_view / 2)
         exposure = 1.0 if moment.lights and robot not in moment.in_the_dark else DARK_EXPOSURE
-        sides = (-camera.baseline / 2, camera.baseline / 2) if camera.baseline else (0.0,)
+        sides = (
+            (-camera.baseline / 2, camera.baseline / 2)
+            if camera.baseline and not is_mono
+            else (0.0,)
+        )
         return [
             expose(self._surfaces, centre + side * axes[0], axes, focal, exposure, size)
             for side in sides

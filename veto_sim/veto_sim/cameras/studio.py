@@ -1,5 +1,6 @@
 """The process that renders. `booth.py` starts it, hands it readers and tells it each moment."""
 
+import itertools
 import os
 import pickle
 import select
@@ -17,7 +18,7 @@ from veto_mapping.maps.load import load_map
 from veto_robit.model import RobotModel, load_model
 from veto_sim.cameras.booth import ASK, LONGEST_MESSAGE_BYTES
 from veto_sim.cameras.mjpeg import Stream
-from veto_sim.cameras.moment import Moment
+from veto_sim.cameras.moment import DEPTH_HEAD, DEPTH_SIZE, Moment
 from veto_sim.cameras.renderer import Renderer
 
 PERIOD_S = 1 / 15
@@ -26,6 +27,8 @@ MOST_OF_A_CORE = 0.6
 NICENESS = 5
 QUALITY = 88
 MAX_STREAMS = 256
+DEPTH_RANGE_M = 0.2, 6.0
+DEPTH_EVERY = 2
 
 
 class Studio:
@@ -38,10 +41,11 @@ class Studio:
         self._streams: list[Stream] = []
         self._moment: Moment | None = None
         self._jpegs: dict[str, bytes] = {}
+        self._depths: dict[str, tuple[bytes, bytes]] = {}
 
     def run(self) -> None:
         """Until the booth is gone, which raises ConnectionError."""
-        while True:
+        for turn in itertools.count():
             began, spent = time.monotonic(), time.process_time()
             if not all(stream.robot for stream in self._streams):
                 self._catch_up()
@@ -51,8 +55,13 @@ class Studio:
             if ready := [stream for stream in self._streams if stream.wants_picture]:
                 self._catch_up()
                 for stream in ready:
-                    if self._moment and stream.robot in self._moment.robots:
+                    if not self._moment or stream.robot not in self._moment.robots:
+                        continue
+                    if not stream.is_depth:
                         stream.show(self._jpeg(stream.robot))
+                    elif not turn % DEPTH_EVERY:
+                        png, jpeg = self._depth(stream.robot)
+                        stream.show(DEPTH_HEAD.pack(began, len(png), len(jpeg)) + png + jpeg)
             due = began + max(PERIOD_S, (time.process_time() - spent) / MOST_OF_A_CORE)
             patience = max(0.0, due - time.monotonic()) if self._streams else None
             if select.select([self._booth], [], [], patience)[0]:
@@ -63,7 +72,7 @@ class Studio:
         while (moment := self._receive()) is None:
             pass
         if moment != self._moment:
-            self._moment, self._jpegs = moment, {}
+            self._moment, self._jpegs, self._depths = moment, {}, {}
 
     def _receive(self) -> Moment | None:
         """Each message is a moment, or else brings a reader."""
@@ -90,6 +99,17 @@ class Studio:
             encoded = cv2.imencode(".jpg", soft, (cv2.IMWRITE_JPEG_QUALITY, QUALITY))[1]
             self._jpegs[robot] = encoded.tobytes()
         return self._jpegs[robot]
+
+    def _depth(self, robot: str) -> tuple[bytes, bytes]:
+        """Millimetres as a PNG, and the colour."""
+        if robot not in self._depths:
+            assert self._moment
+            (shot,) = self._renderer.shoot(robot, self._moment, DEPTH_SIZE, is_mono=True)
+            depth, (nearest, farthest) = shot.depth, DEPTH_RANGE_M
+            millimetres = np.where((depth > nearest) & (depth < farthest), depth * 1000 + 0.5, 0)
+            png = cv2.imencode(".png", millimetres.astype(np.uint16))[1]
+            self._depths[robot] = png.tobytes(), cv2.imencode(".jpg", shot.pixels)[1].tobytes()
+        return self._depths[robot]
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from veto_teleop_vr.protocol.link import *
 from veto_teleop_vr.protocol.people import *
 from veto_teleop_vr.protocol.robots import *
 from veto_teleop_vr.protocol.scene import *
+from veto_teleop_vr.protocol.surfaces import *
 from veto_teleop_vr.protocol.tracking import *
 from veto_teleop_vr.protocol.video import *
 from veto_teleop_vr.protocol.world import *
@@ -37,6 +38,7 @@ Event = (
     | ExperimentEvent
     | BehaviourEvent
     | TrackingEvent
+    | SurfaceEvent
 )
 Request = RobotRequest | SaveMap
 """Those that the uplink carries."""

@@ -13,7 +13,7 @@ class SaveMap(Record, tag=11):
 
 
 class WantTiles(Record, tag=12):
-    """On the socket `/tiles` only: asks for one TileBatch, nearest to this point first."""
+    """On `/tiles` and `/surfaces` only: asks for one batch, nearest to this point first."""
 
     x: Coordinate
     y: Coordinate

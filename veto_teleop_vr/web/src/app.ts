@@ -27,6 +27,7 @@ import { Scenery } from "./scene/scenery";
 import type { Stage } from "./scene/stage";
 import type { Viewpoint } from "./scene/viewpoint";
 import { Study } from "./study/study";
+import { Surfaces } from "./surfaces/surfaces";
 import type { Curtain } from "./ui/curtain";
 import { byId } from "./ui/dom";
 import { HelpSheet } from "./ui/help";
@@ -47,6 +48,7 @@ const FEATURES = [
   House,
   Notices,
   Fittings,
+  Surfaces,
 ];
 const HUD_PERIOD_MS = 100;
 const SETTLE_MS = 1000;

@@ -13,6 +13,7 @@ export const MAX_PERSON_SCALE = 10000;
 export const PERSON_COLOURS = 10;
 export const MAX_ZONE_POINTS = 200;
 export const MAX_ASSET_BYTES = 8388608;
+export const SURFACE_COLUMN_BLOCKS = 8;
 export const MAX_HEAD_SAMPLES = 60;
 export const MAX_MOVEMENT_BYTES = 16777216;
 export const TILE_M = 6.4;
@@ -744,9 +745,14 @@ export interface Movements {
   names: Array<string>;
 }
 
+export interface Surfaces {
+  type: "Surfaces";
+  voxel: number;
+}
+
 export interface Frame {
   number: number;
-  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings | Tracked | Calibration | Movements>;
+  events: Array<Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings | Tracked | Calibration | Movements | Surfaces>;
 }
 
 export interface Tile {
@@ -772,8 +778,15 @@ export interface Picture {
   waited: number;
 }
 
+export interface SurfaceBatch {
+  voxel: number;
+  afresh: boolean;
+  blocks: Uint8Array;
+  waiting: number;
+}
+
 export type ClientMessage = Hello | Ack | Ping | Rename | Invite | Kick | Emit | Subscribe | Drive | Stop | Take | Release | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera | WantPicture | SetLights | ControlReplay | Conduct | AnswerQuestion | Handle | Say | HeadPoses | Calibrate;
-export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings | Tracked | Calibration | Movements;
+export type ServerEvent = Welcome | Refused | Reply | Pong | Invitation | Emitted | Roster | State | Readings | Proximity | Route | World | Rooms | People | Appearance | Scene | RobotMeshes | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings | Tracked | Calibration | Movements | Surfaces;
 
 export function packMessage(message: ClientMessage): unknown[] {
   switch (message.type) {
@@ -1431,6 +1444,13 @@ export function unpackMovements(raw: unknown[]): Movements {
   };
 }
 
+export function unpackSurfaces(raw: unknown[]): Surfaces {
+  return {
+    type: "Surfaces",
+    voxel: raw[1] as number,
+  };
+}
+
 export function unpackFrame(raw: unknown[]): Frame {
   return {
     number: raw[0] as number,
@@ -1464,6 +1484,15 @@ export function unpackPicture(raw: unknown[]): Picture {
     number: raw[3] as number,
     age: raw[4] as number,
     waited: raw[5] as number,
+  };
+}
+
+export function unpackSurfaceBatch(raw: unknown[]): SurfaceBatch {
+  return {
+    voxel: raw[0] as number,
+    afresh: raw[1] as boolean,
+    blocks: raw[2] as Uint8Array,
+    waiting: raw[3] as number,
   };
 }
 
@@ -1534,6 +1563,8 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackCalibration(raw)];
     case 154:
       return [unpackMovements(raw)];
+    case 168:
+      return [unpackSurfaces(raw)];
     default:
       return [];
   }

@@ -1,37 +1,34 @@
 import { decode, encode } from "@msgpack/msgpack";
-import {
-  type ClientMessage,
-  packMessage,
-  type TileBatch,
-  unpackTileBatch,
-  VERSION,
-} from "../protocol";
+import { type ClientMessage, packMessage, VERSION } from "../protocol";
 import { socketUrl } from "./connection";
 
-export interface TileReader {
-  /** Where tiles are wanted first. */
+export interface BatchReader<Batch> {
+  /** What is nearest to this comes first. */
   readonly focus: { x: number; y: number };
   /** The next batch is asked for only once this has settled, so none ever queues. */
-  accept(batch: TileBatch): Promise<void>;
+  accept(batch: Batch): Promise<void>;
   onProblem(text: string): void;
 }
 
 const RETRY_MS = 1500;
 
-/** The socket for a live level's tiles, apart from the one for poses and commands. */
-export class TileLink {
+/** A socket for tiles or for surfaces, apart from the one for poses and commands. */
+export class BatchLink<Batch> {
   bytes = 0;
   private socket: WebSocket | undefined;
   private retry: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
+    private readonly path: string,
     private readonly key: string,
-    private readonly reader: TileReader,
+    private readonly reader: BatchReader<Batch>,
+    private readonly unpack: (raw: unknown[]) => Batch,
+    private readonly ticket = () => "",
   ) {}
 
   open(): void {
     if (this.socket) return;
-    const socket = new WebSocket(socketUrl("tiles"));
+    const socket = new WebSocket(socketUrl(this.path));
     const send = (message: ClientMessage) => socket.send(encode(packMessage(message)));
     const want = () => {
       const { x, y } = this.reader.focus;
@@ -39,13 +36,20 @@ export class TileLink {
     };
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
-      send({ type: "Hello", version: VERSION, key: this.key, name: "", ticket: "", frame: 0 });
+      send({
+        type: "Hello",
+        version: VERSION,
+        key: this.key,
+        name: "",
+        ticket: this.ticket(),
+        frame: 0,
+      });
       want();
     };
     socket.onmessage = async ({ data }: MessageEvent<ArrayBuffer>) => {
       this.bytes += data.byteLength;
       try {
-        await this.reader.accept(unpackTileBatch(decode(data) as unknown[]));
+        await this.reader.accept(this.unpack(decode(data) as unknown[]));
         want();
       } catch (error) {
         this.reader.onProblem(error instanceof Error ? error.message : String(error));

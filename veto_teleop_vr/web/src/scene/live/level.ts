@@ -1,6 +1,6 @@
 import { type DataArrayTexture, Group, Mesh, PlaneGeometry } from "three";
-import { TileLink, type TileReader } from "../../link/tiles";
-import { TILE_M, type Tile, type TileBatch } from "../../protocol";
+import { BatchLink, type BatchReader } from "../../link/tiles";
+import { TILE_M, type Tile, type TileBatch, unpackTileBatch } from "../../protocol";
 import { Barriers } from "../barriers";
 import type { Quality } from "../quality";
 import type { Viewpoint } from "../viewpoint";
@@ -12,9 +12,9 @@ const TILES_A_FRAME = 6;
 const GROUND_TILES = 128;
 
 /** A building that is still being mapped: tiles that change, on unexplored ground. */
-export class LiveLevel extends Group implements TileReader {
+export class LiveLevel extends Group implements BatchReader<TileBatch> {
   readonly barriers = new Barriers();
-  readonly link: TileLink;
+  readonly link: BatchLink<TileBatch>;
   readonly focus = { x: 0, y: 0 };
   problem = "";
   /** How many tiles have been swapped in, and how many of those rose. */
@@ -36,7 +36,7 @@ export class LiveLevel extends Group implements TileReader {
     private readonly quality: Quality,
   ) {
     super();
-    this.link = new TileLink(key, this);
+    this.link = new BatchLink("tiles", key, this, unpackTileBatch);
     this.ground.renderOrder = 1;
     this.ground.frustumCulled = false;
     this.add(this.ground);

@@ -1,0 +1,34 @@
+"""A robot's camera, as the lab file gives it to the node."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from veto_common.errors import VetoError
+
+USUAL_VOXEL_M, USUAL_MEGABYTES = 0.04, 400
+VOXELS_M, MEGABYTES = (0.005, 0.5), (10, 100_000)
+
+
+class CameraSetup(NamedTuple):
+    robot: str
+    first: str
+    second: str
+    is_stereo: bool
+    calibration: tuple[str, ...] = ()
+    """Files, in place of the CameraInfo topics."""
+    delay: float = 0.0
+    """How long before its stamp a picture was taken, s."""
+
+
+def to_json(cameras: Iterable[CameraSetup]) -> str:
+    return json.dumps([camera._asdict() for camera in cameras])
+
+
+def from_json(text: str) -> list[CameraSetup]:
+    try:
+        return [CameraSetup(**each) for each in json.loads(text or "[]")]
+    except (ValueError, TypeError):
+        raise VetoError(
+            f"parameter cameras must be JSON: a list, each with {', '.join(CameraSetup._fields)}."
+        ) from None

@@ -1,0 +1,38 @@
+"""What the CPU's kernels and the GPU's must agree on. CUDA gets each as a macro.
+
+numba does not notice a change here: delete cpu/__pycache__ after one.
+"""
+
+CENSUS_ACROSS, CENSUS_DOWN = 3, 2
+UNMATCHABLE = 16
+"""The cost of a disparity that leaves the picture: that of two unrelated pixels."""
+SMALL_STEP, LARGE_STEP = 10, 100
+WALL = 200
+"""A path's cost beyond its first and last disparity. With SMALL_STEP it still fits a byte."""
+UNIQUE_PERCENT = 96
+WINDOW = 3
+"""Half the side of the window that finds a disparity's fraction."""
+LEAST_SUPPORT = 12
+"""Of 25 neighbours."""
+
+SIDE = 8
+"""Of a block, in voxels."""
+VOXELS = SIDE**3
+KEY_BITS = 21
+KEY_BIAS = 1 << KEY_BITS - 1
+MOST_PROBES = 64
+ALLOCATION_STEP = 4
+TILE = 16
+NEAREST_M = 0.1
+FORGETS_BEYOND_M = 0.8
+"""What is nearer may have no depth just because it is so near."""
+
+CELLS = SIDE + 1
+"""A block's mesh also has the cells that lie between it and the blocks before it."""
+MOST_VERTICES, MOST_QUADS = CELLS**3, 3 * VOXELS
+STEPS_A_VOXEL = 28
+"""So that a vertex's place in its block fits a byte."""
+
+SUMS = 32
+GREY_NOISE = 10.0
+LEAST_NOISE_M = 0.002

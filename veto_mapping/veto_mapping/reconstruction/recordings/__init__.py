@@ -1,0 +1,1 @@
+"""Recorded frames, from folders and bags."""

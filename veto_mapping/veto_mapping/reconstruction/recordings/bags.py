@@ -1,0 +1,141 @@
+"""One camera of a bag, placed by the bag's tf. It is read twice, since tf may come late."""
+
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from veto_common.errors import InputError, suggest
+from veto_common.geometry import Floats
+from veto_common.ros.tf_buffer import frame_name, seconds
+from veto_mapping.logs.bags import decode
+from veto_mapping.logs.bags.files import bag_files, file_messages
+from veto_mapping.logs.bags.motion import Moment, Track, open_spool
+from veto_mapping.logs.bags.storage import Channel, Message, Reading
+from veto_mapping.logs.bags.survey import Survey
+from veto_mapping.logs.packed import BrokenDataError
+from veto_mapping.reconstruction.backend import Backend
+from veto_mapping.reconstruction.camera import FrameError
+from veto_mapping.reconstruction.lens import lens_of
+from veto_mapping.reconstruction.recordings.shot import Shot
+from veto_mapping.reconstruction.rig import Rig, Streams
+
+INFO = "sensor_msgs/CameraInfo"
+PICTURES = ("sensor_msgs/Image", "sensor_msgs/CompressedImage")
+
+
+def bag_shots(
+    path: Path, backend: Backend, streams: Streams | None, warn: Callable[[str], None]
+) -> Iterator[Shot]:
+    files = bag_files(path, warn) if path.is_dir() else [path]
+    with closing(open_spool()) as spool:
+        survey, infos = Survey(spool), dict[str, Any]()
+
+        def is_surveyed(channel: Channel) -> bool:
+            return (
+                survey.wants(channel) and channel.type in decode.TF_TYPES
+            ) or channel.type == INFO
+
+        for message, _ in _messages(files, is_surveyed, warn):
+            with suppress(BrokenDataError):
+                if message.channel.type != INFO:
+                    survey.take(message)
+                elif message.channel.topic not in infos:
+                    infos[message.channel.topic] = decode.decode(message)
+        survey.finish()
+        topics = sorted(each.topic for each in survey.channels if each.type in PICTURES)
+        rig = _rig(path, backend, streams or _likely_streams(path, topics), topics, infos)
+        edges = {child: edge for tree in survey.trees.values() for child, edge in tree.items()}
+        used, count = rig.streams.topics, 0
+        for message, progress in _messages(
+            files, lambda each: each.topic in used and each.type in PICTURES, lambda _: None
+        ):
+            try:
+                pair = rig.offer(used.index(message.channel.topic), decode.decode(message))
+            except BrokenDataError as error:
+                warn(f"{path}: {message.place}: {error}.")
+                continue
+            if pair:
+                count, moment = count + 1, Moment(seconds(pair[0].header.stamp), message.received)
+                pose = _pose(edges, frame_name(pair[0].header.frame_id), moment)
+                yield Shot(
+                    f"{path}: at {moment.stamp:.3f} s",
+                    moment.stamp,
+                    pose,
+                    partial(rig.frame, pair),
+                    progress,
+                )
+        if not count:
+            raise InputError(path, rig.why_no_pairs)
+
+
+def _messages(
+    files: list[Path], wants: Callable[[Channel], bool], warn: Callable[[str], None]
+) -> Iterator[tuple[Message, float]]:
+    def report(file: Path, cause: str) -> None:
+        warn(f"{file}: {cause}")
+
+    for index, file in enumerate(files):
+        reading = Reading(
+            lambda each: wants(each) and each.encoding in decode.ENCODINGS, partial(report, file)
+        )
+        for message in file_messages(file, reading):
+            yield message, (index + reading.progress) / len(files)
+
+
+def _likely_streams(path: Path, topics: list[str]) -> Streams:
+    if depths := [topic for topic in topics if "depth" in topic.lower()]:
+        depth = max(depths, key=lambda topic: "aligned" in topic or "registered" in topic)
+        colours = [
+            t
+            for t in topics
+            if t not in depths and any(word in t for word in ("color", "colour", "rgb"))
+        ]
+        return Streams(
+            depth,
+            max(colours, key=lambda t: len({*t.split("/")} & {*depth.split("/")}), default=""),
+            False,
+        )
+    for right in topics:
+        for left in (right.replace("right", "left"), right.replace("/right", "")):
+            if left != right and left in topics:
+                return Streams(left, right, True)
+    held = ", ".join(topics[:8]) or "no pictures"
+    raise InputError(
+        path,
+        f"no depth or stereo pair is found in it; it has {held}. "
+        "Name the topics with --depth, or --left and --right.",
+    )
+
+
+def _rig(
+    path: Path, backend: Backend, streams: Streams, topics: list[str], infos: dict[str, Any]
+) -> Rig:
+    for topic in (topic for topic in streams.topics if topic not in topics):
+        raise InputError(path, f"there are no pictures on {topic}; {suggest(topic, topics)}")
+    rig, colours = Rig(backend, streams), Streams(streams.second, "", False).info_topics
+    for index, topic in enumerate(streams.info_topics):
+        found = [
+            infos[each] for each in (topic, *colours * (not streams.is_stereo)) if each in infos
+        ]
+        try:
+            if not found:
+                raise FrameError("there is no CameraInfo, so the camera's calibration is missing.")
+            rig.lenses[index] = lens_of(found[0])
+        except FrameError as error:
+            raise InputError(path, f"{topic}: {error}") from None
+    return rig
+
+
+def _pose(edges: dict[str, Track], frame: str, moment: Moment) -> Floats | None:
+    """In the root of tf; None unless something on the way there moves."""
+    chain: list[Track] = []
+    while (edge := edges.get(frame)) and edge not in chain:
+        chain, frame = [edge, *chain], edge.parent
+    placements = [edge.at(moment) for edge in chain]
+    if not any(edge.moves for edge in chain) or not all(each.known for each in placements):
+        return None
+    return np.asarray(np.linalg.multi_dot([np.eye(4), *(each.matrix for each in placements)]))

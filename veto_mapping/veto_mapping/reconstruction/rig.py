@@ -1,0 +1,120 @@
+"""One camera's two streams: their topics, pairing their messages, and making frames of those."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from veto_common.ros.tf_buffer import seconds
+from veto_mapping.reconstruction.backend import Backend
+from veto_mapping.reconstruction.camera import Frame, FrameError, depth_frame
+from veto_mapping.reconstruction.lens import Lens
+from veto_mapping.reconstruction.pictures import colour_in, depth_in
+from veto_mapping.reconstruction.stereo import Matcher
+
+COMPRESSED = ("compressed", "compressedDepth")
+STEREO_APART_S, COLOUR_APART_S = 0.005, 0.02
+KEPT = 8
+WIDEST_STEREO = 800
+
+
+class Streams(NamedTuple):
+    first: str
+    """The topic of the depth, or of the left eye."""
+    second: str
+    """That of the colour, if there is any, or of the right eye."""
+    is_stereo: bool
+
+    @property
+    def topics(self) -> list[str]:
+        return [topic for topic in (self.first, self.second) if topic]
+
+    @property
+    def info_topics(self) -> list[str]:
+        """Registered depth has the colour's calibration, so one is enough there."""
+        return [
+            f"{_bare(topic).rpartition('/')[0]}/camera_info"
+            for topic in self.topics[: 1 + self.is_stereo]
+        ]
+
+
+def is_compressed(topic: str) -> bool:
+    return topic.rpartition("/")[2] in COMPRESSED
+
+
+def _bare(topic: str) -> str:
+    return topic.rpartition("/")[0] if is_compressed(topic) else topic
+
+
+class Rig:
+    def __init__(self, backend: Backend, streams: Streams) -> None:
+        self.streams = streams
+        self.lenses: list[Lens | None] = [None for _ in streams.info_topics]
+        self.apart_s = 0.0
+        """The stamps of the newest two messages, if they made no pair."""
+        self._backend, self._matcher = backend, Matcher(backend)
+        self._waiting = [deque[Any](maxlen=KEPT) for _ in streams.topics]
+
+    def offer(self, stream: int, message: Any) -> list[Any]:
+        """Returns a message of each stream, if this one completes a moment."""
+        if len(self._waiting) == 1:
+            return [message]
+        own, others = self._waiting[stream], self._waiting[1 - stream]
+        gaps = [abs(seconds(message.header.stamp) - seconds(each.header.stamp)) for each in others]
+        if min(gaps, default=1.0) > (STEREO_APART_S if self.streams.is_stereo else COLOUR_APART_S):
+            own.append(message)
+            self.apart_s = min(gaps, default=self.apart_s)
+            return []
+        *_, other = (others.popleft() for _ in range(gaps.index(min(gaps)) + 1))
+        own.clear()
+        self.apart_s = 0.0
+        return [other, message] if stream else [message, other]
+
+    @property
+    def why_no_pairs(self) -> str:
+        topics = self.streams.topics
+        if self.apart_s:
+            apart = f"their stamps are {self.apart_s * 1000:.0f} ms apart"
+            return f"{' and '.join(topics)} are not synchronised: {apart}."
+        silent = [topic for topic, own in zip(topics, self._waiting, strict=True) if not own]
+        return f"no pictures come on {' or '.join(silent or topics)}."
+
+    def frame(self, messages: list[Any]) -> Frame:
+        lenses = [self._lens(index) for index in range(len(self.lenses))]
+        if self.streams.is_stereo:
+            return self._stereo_frame(messages, *lenses)
+        depth = lenses[0].rectified(depth_in(messages[0]), is_depth=True)
+        colour = colour_in(messages[1]) if messages[1:] else None
+        # A camera may give its colour larger than its depth, of the same view.
+        if colour is not None and colour.shape[0] * depth.shape[1] == colour.shape[1] * len(depth):
+            colour = lenses[0].rectified(
+                cv2.resize(colour, depth.shape[1::-1], interpolation=cv2.INTER_AREA)
+            )
+        return depth_frame(self._backend, depth, colour, lenses[0].camera)
+
+    def _lens(self, index: int) -> Lens:
+        if (lens := self.lenses[index]) is None:
+            raise FrameError(f"no calibration has come on {self.streams.info_topics[index]}.")
+        return (
+            lens.already_rectified()
+            if "rect" in _bare(self.streams.topics[index]).rpartition("/")[2]
+            else lens
+        )
+
+    def _stereo_frame(self, messages: list[Any], left: Lens, right: Lens) -> Frame:
+        if not (baseline := right.baseline - left.baseline) > 0:
+            raise FrameError(
+                "the right eye's calibration has no baseline; calibrate the two as a pair."
+            )
+        eyes = [
+            lens.rectified(colour_in(each))
+            for lens, each in zip((left, right), messages, strict=True)
+        ]
+        if (factor := -(-left.width // WIDEST_STEREO)) > 1:
+            eyes = [
+                np.asarray(cv2.resize(eye, None, None, 1 / factor, 1 / factor, cv2.INTER_AREA))
+                for eye in eyes
+            ]
+        shift = (right.camera.cx - left.camera.cx) / factor
+        return self._matcher.frame(eyes[0], eyes[1], left.camera.shrunk(factor), baseline, shift)
