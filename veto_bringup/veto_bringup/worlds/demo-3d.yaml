@@ -4,7 +4,7 @@ world:
   map: office.map
   tables: [[5.6, 6.1, 6.5, 7.9]]
 robots:
-  piper: {model: peoplebot, driver: aria, port: sim, start: [3.0, 7.0, 0.0]}
+  piper: {model: peoplebot, driver: aria, port: sim, start: [3.4, 7.0, 0.0]}
   rosie: {model: patrolbot, driver: aria, port: sim, start: [3.6, 4.8, 0.0]}
 reconstruction:
   cameras: {piper: stereo, rosie: depth}

@@ -14,9 +14,10 @@ from veto_mapping.reconstruction.camera import (
 )
 
 NEAREST_M = 0.5
-LEAST_TEXTURE = 0.06
-"""The variance of the grey's slope round a pixel."""
-DISPARITY_NOISE = 0.2
+LEAST_TEXTURE = 1.5
+"""The variance of the grey's slope round a pixel. A match with less is only a guess from its
+neighbours: often right, but too often wrong to stop a robot for."""
+DISPARITY_NOISE = 0.25
 
 
 class Matcher:
@@ -24,7 +25,9 @@ class Matcher:
         self._backend = backend
         self._paths = backend.zeros((0,), np.uint8)
 
-    def match(self, left: Bytes, right: Bytes, count: int = 64) -> Array:
+    def match(
+        self, left: Bytes, right: Bytes, count: int = 64, least_texture: float = 0.0
+    ) -> Array:
         """Of grey pictures: the left one's disparities, under 64 or 128, and -1 for no match."""
         backend, (height, width) = self._backend, left.shape
         if self._paths.shape != (5, height, width, count):
@@ -40,7 +43,7 @@ class Matcher:
         backend.run("along_rows", height, costs, paths)
         backend.run("along_columns", width, costs, paths)
         backend.run("choose", height, paths, count, winners, claims)
-        backend.run("refine", height, *greys, winners, claims, LEAST_TEXTURE, found)
+        backend.run("refine", height, *greys, winners, claims, least_texture, found)
         backend.run("drop_specks", height, found, kept)
         return kept
 
@@ -55,7 +58,9 @@ class Matcher:
         greys = [
             np.asarray(cv2.cvtColor(eye, cv2.COLOR_BGR2GRAY), np.uint8) for eye in (left, right)
         ]
-        disparities = self.match(greys[0], greys[1], 64 if scale / NEAREST_M <= 64 else 128)
+        disparities = self.match(
+            greys[0], greys[1], 64 if scale / NEAREST_M <= 64 else 128, LEAST_TEXTURE
+        )
         depth = backend.zeros(disparities.shape, np.float32)
         backend.run("to_depth", len(depth), disparities, scale, float(shift), depth)
         return checked(

@@ -84,7 +84,7 @@ class Volume:
         self._frames += 1
         depth, (height, width), far = frame.depth, frame.depth.shape, float(far)
         farthest = backend.zeros((-(-height // TILE), -(-width // TILE)), np.float32)
-        backend.run("find_farthest", len(farthest), depth, far * forgets, farthest)
+        backend.run("find_farthest", len(farthest), depth, farthest)
         tables = self._table, self._keys, self._spare, self._taken
         backend.run(
             "allocate",

@@ -56,15 +56,15 @@ def to_metres(start: int, stop: int, raw: Shorts, scale: Single, depth: Singles)
 
 
 @kernel
-def find_farthest(start: int, stop: int, depth: Singles, blank: Single, farthest: Singles) -> None:
-    """In each tile of the picture. A pixel with no depth counts as `blank`."""
+def find_farthest(start: int, stop: int, depth: Singles, farthest: Singles) -> None:
+    """In each tile of the picture."""
     height, width = depth.shape
     most = np.empty(width, Single)
     for row in range(start, stop):
         most[:] = 0
         for y in range(row * TILE, min(row * TILE + TILE, height)):
             for x in range(width):
-                most[x] = max(most[x], depth[y, x] if depth[y, x] > 0 else blank)
+                most[x] = max(most[x], depth[y, x])
         farthest[row] = 0
         for x in range(width):
             farthest[row, x // TILE] = max(farthest[row, x // TILE], most[x])
@@ -112,7 +112,14 @@ def allocate(
 
 @inlined
 def _is_in_sight(
-    view: View, x: Single, y: Single, z: Single, radius: Single, band: Single, farthest: Singles
+    view: View,
+    x: Single,
+    y: Single,
+    z: Single,
+    radius: Single,
+    band: Single,
+    farthest: Singles,
+    forgets: int,
 ) -> bool:
     """Of a ball round a block's centre, which is given in the camera's frame."""
     if z <= radius + NEAREST_M:
@@ -128,7 +135,7 @@ def _is_in_sight(
         for column in range(
             max(0, math.floor(u - across)), min(columns, math.floor(u + across) + 1)
         ):
-            if farthest[row, column] + band > z - radius:
+            if farthest[row, column] + band > z - radius or (forgets and not farthest[row, column]):
                 return True
     return False
 
@@ -156,7 +163,7 @@ def integrate(
     seen: Integers,
 ) -> None:
     """Every block in sight, so that what has gone is cleared. `view` leads from whole voxels to
-    the camera. With `forgets`, a voxel loses weight where the picture has no depth."""
+    the camera. With `forgets`, a voxel loses weight where a whole tile has no depth."""
     height, width = depth.shape
     depths, colours = depth.reshape(-1), colour.reshape(-1)
     pixels, ranges = np.empty(VOXELS, np.int32), np.empty(VOXELS, Single)
@@ -167,7 +174,7 @@ def integrate(
         x, y, z = moved(view, x0 + middle, y0 + middle, z0 + middle)
         if not keys[slot] or z - radius > far + band:
             continue
-        if not _is_in_sight(view, x, y, z, radius, band, farthest):
+        if not _is_in_sight(view, x, y, z, radius, band, farthest, forgets):
             continue
         for at in range(VOXELS):
             n = np.int32(at)
@@ -189,7 +196,11 @@ def integrate(
             pixel, paint = np.uint64(pixels[at]), np.int64(paints[slot, at])
             weight, measured = int(paint >> 24), depths[pixel]
             if measured <= 0:
-                if forgets and weight and ranges[at] > FORGETS_BEYOND_M:
+                is_blank = (
+                    forgets
+                    and not farthest[pixels[at] // width // TILE, pixels[at] % width // TILE]
+                )
+                if is_blank and weight and ranges[at] > FORGETS_BEYOND_M:
                     paints[slot, at], change = paint - (1 << 24), Single(1)
                 continue
             sample, old = min((measured - ranges[at]) / band, Single(1)), distances[slot, at]

@@ -36,12 +36,12 @@ KERNEL to_metres(int, ARRAY(const u16, raw), float scale, ARRAY(float, depth)) {
   }
 }
 
-KERNEL find_farthest(int, ARRAY(const float, depth), float blank, ARRAY(float, farthest)) {
+KERNEL find_farthest(int, ARRAY(const float, depth), ARRAY(float, farthest)) {
   EACH(x, depth_columns) {
     const int row = blockIdx.x;
     float most = 0;
     for (int y = row * TILE; y < min(row * TILE + TILE, depth_rows); y++)
-      most = fmaxf(most, depth[y * depth_columns + x] > 0 ? depth[y * depth_columns + x] : blank);
+      most = fmaxf(most, depth[y * depth_columns + x]);
     // Floats that are not negative sort as their bits do.
     atomicMax((int *)farthest + row * farthest_columns + x / TILE, __float_as_int(most));
   }
@@ -106,7 +106,8 @@ KERNEL integrate(int, ARRAY(const float, depth), ARRAY(const u8, colour), ARRAY(
     const i64 at = (i64)slot * VOXELS + n;
     const float measured = depth[pixel], sample = fminf((measured - p.z) / band, 1);
     if (measured <= 0) {
-      if (forgets && paints[at] >> 24 && p.z > FORGETS_BEYOND_M) paints[at] -= 1 << 24, change = 1;
+      const bool is_blank = forgets && !farthest[(int)v / TILE * farthest_columns + (int)u / TILE];
+      if (is_blank && paints[at] >> 24 && p.z > FORGETS_BEYOND_M) paints[at] -= 1 << 24, change = 1;
       continue;
     }
     if (sample < -1 || (measured >= far && sample < 1)) continue;

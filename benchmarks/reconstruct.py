@@ -1,0 +1,145 @@
+"""Fusion, odometry and stereo at 640 x 480, each beside its peer.
+
+Times are of the best of three passes, from pictures in memory, and include any upload. With no GPU,
+the CUDA matcher's errors are counted in the emulator, and no GPU figure is timed.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+from skimage import data as samples
+
+from benchmarks.harness import Figure, Options, data_folder
+from benchmarks.open3d_peer import CAMERA, FAR_M, Peer, Recorded
+from veto_common.errors import VetoError
+from veto_mapping.reconstruction.backend import Backend, choose_backend
+from veto_mapping.reconstruction.camera import depth_frame
+from veto_mapping.reconstruction.cuda.backend import NoGpuError
+from veto_mapping.reconstruction.cuda.emulator import open_emulator
+from veto_mapping.reconstruction.odometry import Odometer
+from veto_mapping.reconstruction.patch import joined
+from veto_mapping.reconstruction.stereo import LEAST_TEXTURE, Matcher
+from veto_mapping.reconstruction.volume import Volume
+
+VOXEL_M, GPU_VOXEL_M, MEMORY_BYTES = 0.02, 0.05, 200_000_000
+PASSES = 3
+Outcome = TypeVar("Outcome")
+
+
+def run(options: Options) -> list[Figure]:
+    frames, cpu = _read(data_folder() / "rgbd")[: options.runs], choose_backend("cpu")
+    peer = Peer(frames)
+    figures = [*_fusion(cpu, peer, frames), *_odometry(cpu, peer, frames), *_stereo(cpu, "CPU")]
+    try:
+        gpu = choose_backend("cuda")
+    except NoGpuError as error:
+        print(f"veto: no GPU figure is timed: {error}", file=sys.stderr)
+        return [*figures, *_stereo(open_emulator(), "emulated CUDA")]
+    each = _timed(lambda: _fused(gpu, frames, GPU_VOXEL_M))[0] / len(frames)
+    fusion = Figure(f"Fusion, 5 cm, {gpu.name}, ms a frame", each, None, "<= 0.5", each <= 0.5)
+    return [*figures, *_stereo(gpu, "GPU"), fusion]
+
+
+def _read(folder: Path) -> list[Recorded]:
+    if not (paths := sorted(map(str, folder.glob("*.depth.png")))):
+        raise VetoError(f"there are no frames at {folder}; set VETO_DATA.")
+    return [
+        Recorded(
+            np.asarray(cv2.imread(path, cv2.IMREAD_UNCHANGED)),
+            np.asarray(cv2.imread(path.replace("depth.png", "color.jpg"))),
+            np.loadtxt(path.replace("depth.png", "pose.txt")),
+        )
+        for path in paths
+    ]
+
+
+def _timed(work: Callable[[], Outcome], passes: int = PASSES) -> tuple[float, Outcome]:
+    """In milliseconds."""
+    times = []
+    for _ in range(passes):
+        began, outcome = time.perf_counter(), work()
+        times.append(1000 * (time.perf_counter() - began))
+    return min(times), outcome
+
+
+def _fused(backend: Backend, frames: list[Recorded], voxel: float) -> Volume:
+    volume = Volume(backend, voxel, MEMORY_BYTES)
+    for depth, colour, pose in frames:
+        volume.fuse(frame := depth_frame(backend, depth, colour, CAMERA), pose, FAR_M)
+    backend.download(frame.depth[:1])
+    return volume
+
+
+def _fusion(backend: Backend, peer: Peer, frames: list[Recorded]) -> list[Figure]:
+    (ours, volume), (theirs, grid) = (
+        _timed(lambda: _fused(backend, frames, VOXEL_M)),
+        _timed(lambda: peer.fuse(VOXEL_M)),
+    )
+    own, other = joined(dict(volume.changed()), VOXEL_M).points, peer.surface(grid)
+    shares = [
+        100 * float((KDTree(b).query(a)[0] <= VOXEL_M).mean())
+        for a, b in ((own, other), (other, own))
+    ]
+    ours, theirs = ours / len(frames), theirs / len(frames)
+    return [
+        Figure("Fusion, 2 cm, CPU, ms a frame", ours, theirs, "no slower", ours <= theirs),
+        Figure(
+            "Our surface within a voxel of Open3D's, %", shares[0], None, ">= 95", shares[0] >= 95
+        ),
+        Figure("Open3D's within a voxel of ours, %", shares[1], None, ">= 95", shares[1] >= 95),
+    ]
+
+
+def _odometry(backend: Backend, peer: Peer, frames: list[Recorded]) -> list[Figure]:
+    def track() -> list[Any]:
+        odometer = Odometer(backend, frames[0].pose)
+        return [odometer.track(depth_frame(backend, *each[:2], CAMERA)).pose for each in frames]
+
+    given, scores = np.array([each.pose[:3, 3] for each in frames]), []
+    for milliseconds, poses in (_timed(track), _timed(peer.track)):
+        squares = ((np.array(poses)[:, :3, 3] - given) ** 2).sum(axis=1)
+        scores.append((milliseconds / len(frames), float(np.sqrt(squares.mean()))))
+    return [
+        Figure(f"Odometry, CPU, {what}", ours, theirs, "half", ours <= theirs / 2)
+        for what, ours, theirs in zip(("ms a frame", "m RMS, unaligned"), *scores, strict=True)
+    ]
+
+
+def _stereo(backend: Backend, where: str) -> list[Figure]:
+    """The motorcycle at its own size, of 741 x 500. SGBM is in its quickest mode."""
+    *eyes, truth = samples.stereo_motorcycle()
+    left, right = (np.asarray(cv2.cvtColor(eye, cv2.COLOR_RGB2GRAY), np.uint8) for eye in eyes)
+    sgbm = cv2.StereoSGBM.create(
+        0, 64, 5, 200, 800, 1, 0, 10, 100, 2, cv2.STEREO_SGBM_MODE_SGBM_3WAY
+    )
+    matcher, is_emulated = Matcher(backend), "emulated" in where
+
+    def match(least_texture: float = 0.0) -> Any:
+        return backend.download(matcher.match(left, right, 64, least_texture))
+
+    def errors(found: Any) -> tuple[float, float]:
+        is_off, is_known = (np.abs(found - truth) > 2) | (found < 0), np.isfinite(truth)
+        return 100 * is_off[is_known].mean(), 100 * is_off[is_known & (found >= 0)].mean()
+
+    (ours, own), (theirs, other) = (
+        _timed(match, 1 if is_emulated else 10),
+        _timed(lambda: sgbm.compute(left, right), 10),
+    )
+    kinds = ("off by over 2 or unmatched", "off by over 2, of those matched")
+    figures = [
+        Figure(f"Stereo, {where}, % {kind}", bad, peer, "no more", bool(bad <= peer))
+        for kind, bad, peer in zip(kinds, errors(own), errors(other / 16), strict=True)
+    ]
+    if where == "GPU":
+        figures.append(Figure("Stereo, GPU, ms", ours, theirs, "a tenth", ours <= theirs / 10))
+    elif not is_emulated:
+        figures.append(Figure("Stereo, CPU, ms", ours, theirs))
+        sure = zip(kinds, errors(match(LEAST_TEXTURE)), strict=True)
+        figures += [Figure(f"Stereo as fused, without plain areas, % {k}", bad) for k, bad in sure]
+    return figures
