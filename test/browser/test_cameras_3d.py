@@ -1,12 +1,9 @@
 """The demo's table: it appears in the level, stops a tall robot, and is driven round."""
 
-import asyncio
-
 import pytest
 
 from veto_bringup.lab import DEMO_3D_LAB, DEMO_MAP
 from veto_common.ros import topics
-from veto_teleop_vr.client import connect
 
 PATIENT = "{command_timeout: 2, max_command_age: 5, full_speed_delay: 5, sensor_timeout: 5}"
 TABLE_X = 5.6
@@ -44,12 +41,11 @@ def test_the_table_appears_and_stops_the_robot(lab, open_viewer, wait_until):
     )
 
 
-def test_the_planner_leads_round_it(lab):
-    async def session():
-        async with connect(lab.url, "Ann") as client:
-            await client.until(lambda: (r := client.robots.get("piper")) and not r.driver_id, "it")
-            await client.take("piper")
-            await client.go_to("piper", 7.4, 7.0)
+def test_the_planner_leads_round_it(lab, veto, wait_until):
+    def is_free():
+        return not any(entry.driver_id for entry in lab.newest(topics.ROSTER).robots)
 
-    asyncio.run(session())
+    wait_until(is_free, "the lease to end")
+    done = veto("drive", lab.url, "piper", "--goto", 7.4, 7.0)
+    assert done.returncode == 0, done.stderr
     assert (lab.true_pose("piper").x > 7, lab.newest(topics.CONTACTS.of("piper")).data) == (True, 0)

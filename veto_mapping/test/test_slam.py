@@ -67,6 +67,20 @@ def test_a_loop_removes_the_drift_of_a_blind_stretch():
     assert errors(slam, LAP).max() < worst / 2
 
 
+def test_corrections_lead_from_the_poses_once_given_to_the_final_ones():
+    slam, given = Slam(), []
+    slam.place("", LAP[0])
+    for scan in drive_short_sighted(drive(WALLS, LAP)):
+        slam.add(scan)
+        given.append(slam.pose(""))
+    rows, moved = slam.corrections.rows(), 0.0
+    for pose, (_, stamp, final) in zip(given, slam.trajectory(), strict=True):
+        correction = Pose(*rows[np.searchsorted(rows[:, 1], stamp, "right") - 1, 2:])
+        assert correction.compose(pose).distance_to(final) < 0.01
+        moved = max(moved, pose.distance_to(final))
+    assert moved > 0.05
+
+
 def drive_short_sighted(scans):
     for scan in scans:
         ranges = np.where(scan.fan.ranges > 2.5, np.inf, scan.fan.ranges)

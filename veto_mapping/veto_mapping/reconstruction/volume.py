@@ -41,7 +41,7 @@ class Memory(NamedTuple):
     """To be meshed."""
 
 
-LASTING, LIVELY = Memory(255, 255, 3), Memory(8, 2, 2)
+LASTING, LIVELY = Memory(255, 255, 3), Memory(8, 0, 2)
 
 
 class Volume:

@@ -206,7 +206,7 @@ def integrate(
             sample, old = min((measured - ranges[at]) / band, Single(1)), distances[slot, at]
             if sample < -1 or (measured >= far and sample < 1):
                 continue
-            if old > Single(0.9) and sample < 0:
+            if old - sample > Single(0.9) and sample < 0:
                 weight = min(weight, most_free_weight)
             share = Single(gain) / Single(weight + gain)
             distances[slot, at] = new = old + (sample - old) * share

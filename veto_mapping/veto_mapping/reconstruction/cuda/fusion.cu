@@ -113,7 +113,8 @@ KERNEL integrate(int, ARRAY(const float, depth), ARRAY(const u8, colour), ARRAY(
     if (sample < -1 || (measured >= far && sample < 1)) continue;
     const float old = distances[at];
     const u32 paint = paints[at];
-    const int weight = old > 0.9f && sample < 0 ? min((int)(paint >> 24), most_free_weight) : paint >> 24;
+    const bool is_newly_taken = old - sample > 0.9f && sample < 0;
+    const int weight = is_newly_taken ? min((int)(paint >> 24), most_free_weight) : paint >> 24;
     const float share = (float)gain / (weight + gain), step = (sample - old) * share;
     distances[at] = old + step;
     change = fmaxf(change, fmaxf(fabsf(step), share - 0.2f));
