@@ -68,6 +68,12 @@ def cpu_seconds(pid: int | str) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def descendants(pid: int) -> list[int]:
+    listings = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(word) for listing in listings for word in listing.read_text().split()]
+    return [each for child in children for each in (child, *descendants(child))]
+
+
 def run_all(work: Callable[[Job], Outcome], jobs: Sequence[Job], title: str) -> list[Outcome]:
     """Outcomes in the order of the jobs, using every core, with progress on stderr."""
     with multiprocessing.get_context("fork").Pool(len(os.sched_getaffinity(0))) as pool:

@@ -1,5 +1,6 @@
 """A whole simulated lab for a benchmark, started as a user starts it."""
 
+import asyncio
 import contextlib
 import json
 import os
@@ -10,7 +11,11 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from veto_bringup.supervisor import Child, end_all
+from veto_bringup.venue import Plan
 from veto_common.errors import VetoError
+from veto_teleop_vr import address
+from veto_teleop_vr.dialling import LabError, dial
 
 DOMAIN = "101"
 MODELS = ("patrolbot", "peoplebot", "p3dx", "p3at")
@@ -61,3 +66,39 @@ def running(*arguments: str) -> Iterator[tuple[int, str]]:
         finally:
             process.send_signal(signal.SIGINT)
             process.communicate()
+
+
+@contextlib.contextmanager
+def helper(module: str, *arguments: object) -> Iterator[int]:
+    """Runs another module of the benchmarks, and gives its process id."""
+    command = [sys.executable, "-m", f"benchmarks.{module}", *map(str, arguments)]
+    with subprocess.Popen(command, cwd=Path(__file__).parents[1]) as process:
+        try:
+            yield process.pid
+        finally:
+            process.kill()
+
+
+@contextlib.contextmanager
+def started(plan: Plan) -> Iterator[list[int]]:
+    """Runs a plan that a benchmark has made or changed, and gives the process ids."""
+    plan.write_parameters()
+    children = [Child(plan, process) for process in plan.processes]
+    try:
+        yield [child.running.pid for child in children]
+    finally:
+        end_all(children)
+
+
+def free_port() -> int:
+    with address.listen("127.0.0.1", 0) as probe:
+        return int(probe.getsockname()[1])
+
+
+async def until_served(url: str) -> None:
+    async with asyncio.timeout(60):
+        while True:
+            with contextlib.suppress(LabError):
+                async with dial(url, "/socket"):
+                    return
+            await asyncio.sleep(0.2)

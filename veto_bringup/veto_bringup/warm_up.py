@@ -6,12 +6,13 @@ from importlib.metadata import entry_points
 from veto_mapping import warm_up as mapping
 from veto_mapping.localization import warm_up as localization
 from veto_mapping.slam import warm_up as slam
+from veto_server import proximity
 from veto_sim import warm_up as sim
 from veto_sim.cameras import renderer
 
 
 def compile_kernels() -> None:
-    for kernels in (sim, renderer, mapping, localization, slam):
+    for kernels in (sim, renderer, mapping, localization, slam, proximity):
         kernels.warm_up()
 
 

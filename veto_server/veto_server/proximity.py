@@ -4,19 +4,26 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from veto_common.geometry import Floats, Pose
-from veto_common.readings import Fan, sonar_hits
+from veto_common.readings import SONAR_COLUMNS, Fan
 
 WALL_TOLERANCE = 0.15
 """A laser hit this close to a mapped cell is that cell: room for noise and localisation."""
 SONAR_CONE = np.radians([0.0, -7.5, 7.5, -15.0, 15.0])
 """An echo may have come from any of these directions off the transducer's axis."""
 MAX_POINTS = 48
-BLOCK_BITS = 7
+NO_POINTS = np.empty((0, 3))
+MAPPED_RANK = 1e6
+"""Added to the distance of a point on a wall, so that every obstacle comes first."""
+
+Mask = NDArray[np.bool_]
+Place = tuple[float, float, float]
+Lattice = tuple[float, float, float, float, float]
+"""A grid's x and y, its cosine and sine in cells a metre, and the tolerance in cells."""
 
 
 class Nearby(NamedTuple):
@@ -27,95 +34,146 @@ class Nearby(NamedTuple):
 
 
 class KnownWalls:
-    """Which points of the map lie on or beside an occupied cell.
+    """Which points of the map lie on or beside an occupied cell. Nothing is worked out ahead, since
+    a live map is replaced several times a second, and commands wait meanwhile."""
 
-    A live map is replaced several times a second, and commands wait meanwhile, so the work is
-    done block by block, only where there are readings.
-    """
-
-    def __init__(self, occupied: NDArray[np.bool_], resolution: float, origin: Pose) -> None:
+    def __init__(self, occupied: Mask, resolution: float, origin: Pose) -> None:
+        self.occupied = np.array(occupied, np.bool_, order="C")
+        turn = math.cos(origin.yaw) / resolution, math.sin(origin.yaw) / resolution
         reach = max(1, round(WALL_TOLERANCE / resolution))
-        self._disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * reach + 1, 2 * reach + 1))
-        # The border's outermost cells stay clear, and stand for everything off the map.
-        self._border = reach + 1
-        self._occupied = np.pad(occupied, self._border).view(np.uint8)
-        self._near: NDArray[np.bool_] = np.zeros(self._occupied.shape, dtype=np.bool_)
-        self._is_done = np.zeros(np.right_shift(self._near.shape, BLOCK_BITS) + 1, dtype=np.bool_)
-        self._resolution = resolution
-        self._grid_from_map = origin.inverse()
+        self.lattice: Lattice = (float(origin.x), float(origin.y), *turn, float(reach))
 
-    def explain(self, points: Floats) -> NDArray[np.bool_]:
-        cells = self._grid_from_map.apply(points) / self._resolution + self._border
-        rows, columns = self._near.shape
-        column, row = np.clip(cells, 0, (columns - 1, rows - 1)).astype(np.intp).T
-        blocks = row >> BLOCK_BITS, column >> BLOCK_BITS
-        if not self._is_done[blocks].all():
-            for block in set(zip(*(part.tolist() for part in blocks), strict=True)):
-                self._widen(*block)
-        explained: NDArray[np.bool_] = self._near[row, column]
-        return explained
+    def explain(self, points: Floats) -> Mask:
+        found = [_is_wall(self.occupied, self.lattice, x, y) for x, y in points.tolist()]
+        return np.array(found, np.bool_)
 
-    def _widen(self, row: int, column: int) -> None:
-        if self._is_done[row, column]:
-            return
-        self._is_done[row, column] = True
-        window = tuple(
-            slice(max((at << BLOCK_BITS) - self._border, 0), (at + 1 << BLOCK_BITS) + self._border)
-            for at in (row, column)
-        )
-        self._near[window] |= cv2.dilate(self._occupied[window], self._disc) > 0
+
+NO_WALLS = KnownWalls(np.zeros((1, 1), np.bool_), 1.0, Pose())
 
 
 class ProximityFilter:
     def __init__(self, threshold: float, spacing: float) -> None:
-        self._threshold = threshold
-        self._spacing = spacing
+        self._threshold = float(threshold)
+        self._spacing = float(spacing)
         self.walls: KnownWalls | None = None
 
     def nearby(
         self, pose: Pose, fans: Sequence[Fan], sonar: Floats, overhangs: Floats | None = None
     ) -> Nearby:
         """The readings within the threshold of a robot at `pose`. `overhangs` are in the map."""
-        if not all(map(math.isfinite, pose)):
-            return Nearby(np.empty((0, 3)), np.empty((0, 3)))
-        parts = [_at_height(fan.hits(self._threshold), fan.z) for fan in fans]
-        echoes = sonar[sonar[:, 4] < self._threshold]
-        points = np.concatenate([*parts, sonar_hits(echoes)])
-        distance = np.hypot(points[:, 0], points[:, 1])
-        points[:, :2] = pose.apply(points[:, :2])
-        mapped = np.zeros(len(points), dtype=np.bool_)
-        if self.walls and len(points):
-            mapped = self.walls.explain(points[:, :2])
-            if len(echoes):
-                mapped[-len(echoes) :] = _cone_touches(self.walls, pose, echoes)
-        if overhangs is not None:
-            apart = np.hypot(overhangs[:, 0] - pose.x, overhangs[:, 1] - pose.y)
-            near = apart < self._threshold
-            points, distance = (
-                np.vstack((points, overhangs[near])),
-                np.append(distance, apart[near]),
+        place, walls = (float(pose.x), float(pose.y), float(pose.yaw)), self.walls or NO_WALLS
+        if not math.isfinite(sum(place)):
+            return Nearby(NO_POINTS, NO_POINTS)
+        overhangs = NO_POINTS if overhangs is None else overhangs
+        found = np.empty((sum(len(fan.ranges) for fan in fans) + len(sonar) + len(overhangs), 4))
+        common, count = (place, self._threshold, walls.occupied, walls.lattice), 0
+        for fan in fans:
+            mount = (
+                float(fan.x),
+                float(fan.y),
+                float(fan.z),
+                float(fan.first_angle),
+                float(fan.step),
             )
-            mapped = np.append(mapped, ~near[near])
-        keep = self._thin(points, distance, mapped)
-        return Nearby(points[keep[mapped[keep]]], points[keep[~mapped[keep]]])
-
-    def _thin(
-        self, points: Floats, distance: Floats, mapped: NDArray[np.bool_]
-    ) -> NDArray[np.intp]:
-        """The nearest point of each cell. Cells are fixed in the map, so that points stay put as
-        the robot moves. Past the cap, obstacles win over walls and near over far."""
-        order = np.lexsort((distance, mapped))
-        cells = np.floor(points[order, :2] / self._spacing)
-        _, first = np.unique(cells[:, 0] + 1j * cells[:, 1], return_index=True)
-        return order[np.sort(first)][:MAX_POINTS]
+            count = _add_beams(found, count, fan.ranges, mount, *common)
+        count = _add_others(found, count, sonar, overhangs, *common)
+        kept, obstacles = _thin(found, count, self._spacing)
+        return Nearby(kept[obstacles:], kept[:obstacles])
 
 
-def _at_height(points: Floats, z: float) -> Floats:
-    return np.column_stack((points, np.full(len(points), z)))
+def warm_up() -> None:
+    """Compiles the kernels, or loads them from the cache, before a command waits."""
+    fan = Fan(0, 0, 0, 0, 1, np.ones(1))
+    ProximityFilter(2, 1).nearby(Pose(), [fan], np.empty((0, SONAR_COLUMNS)))
 
 
-def _cone_touches(walls: KnownWalls, pose: Pose, echoes: Floats) -> NDArray[np.bool_]:
-    spread = np.repeat(echoes, len(SONAR_CONE), axis=0)
-    spread[:, 3] += np.tile(SONAR_CONE, len(echoes))
-    explained = walls.explain(pose.apply(sonar_hits(spread)[:, :2]))
-    return np.asarray(explained.reshape(len(echoes), -1).any(axis=1))
+@njit(cache=True)
+def _is_wall(occupied: Mask, lattice: Lattice, x: float, y: float) -> bool:
+    x0, y0, cos, sin, reach = lattice
+    across, up = (x - x0) * cos + (y - y0) * sin, (y - y0) * cos - (x - x0) * sin
+    if not abs(across) + abs(up) < 1e9:
+        return False
+    column, row, most = math.floor(across), math.floor(up), int(reach)
+    for j in range(max(row - most, 0), min(row + most + 1, occupied.shape[0])):
+        for i in range(max(column - most, 0), min(column + most + 1, occupied.shape[1])):
+            if occupied[j, i] and (i - column) ** 2 + (j - row) ** 2 <= reach * (reach + 1):
+                return True
+    return False
+
+
+@njit(cache=True)
+def _end(place: Place, x: float, y: float, angle: float, reach: float) -> Place:
+    """In the map, and its distance from the robot."""
+    x, y = x + reach * math.cos(angle), y + reach * math.sin(angle)
+    cos, sin = math.cos(place[2]), math.sin(place[2])
+    return place[0] + x * cos - y * sin, place[1] + x * sin + y * cos, math.hypot(x, y)
+
+
+@njit(cache=True)
+def _add(found: Floats, count: int, x: float, y: float, z: float, rank: float) -> int:
+    found[count, 0], found[count, 1], found[count, 2], found[count, 3] = x, y, z, rank
+    return count + math.isfinite(x + y + z + rank)
+
+
+@njit(cache=True)
+def _add_beams(
+    found: Floats,
+    count: int,
+    ranges: Floats,
+    mount: tuple[float, float, float, float, float],
+    place: Place,
+    threshold: float,
+    occupied: Mask,
+    lattice: Lattice,
+) -> int:
+    for beam in range(len(ranges)):
+        if ranges[beam] < threshold:
+            x, y, apart = _end(place, mount[0], mount[1], mount[3] + mount[4] * beam, ranges[beam])
+            rank = apart + MAPPED_RANK * _is_wall(occupied, lattice, x, y)
+            count = _add(found, count, x, y, mount[2], rank)
+    return count
+
+
+@njit(cache=True)
+def _add_others(
+    found: Floats,
+    count: int,
+    sonar: Floats,
+    overhangs: Floats,
+    place: Place,
+    threshold: float,
+    occupied: Mask,
+    lattice: Lattice,
+) -> int:
+    for echo in sonar:
+        if echo[4] < threshold:
+            is_mapped = False
+            for off in SONAR_CONE:
+                x, y, _ = _end(place, echo[0], echo[1], echo[3] + off, echo[4])
+                is_mapped |= _is_wall(occupied, lattice, x, y)
+            x, y, apart = _end(place, echo[0], echo[1], echo[3], echo[4])
+            count = _add(found, count, x, y, echo[2], apart + MAPPED_RANK * is_mapped)
+    for point in overhangs:
+        apart = math.hypot(point[0] - place[0], point[1] - place[1])
+        if apart < threshold:
+            count = _add(found, count, point[0], point[1], point[2], apart)
+    return count
+
+
+@njit(cache=True)
+def _thin(found: Floats, count: int, spacing: float) -> tuple[Floats, int]:
+    """The best-ranked point of each cell, and how many of them are obstacles. Cells are fixed in
+    the map, so that points stay put as the robot moves."""
+    kept, cells = np.empty((MAX_POINTS, 3)), np.empty((MAX_POINTS, 2))
+    size = obstacles = 0
+    for at in np.argsort(found[:count, 3]):
+        i, j = np.floor(found[at, 0] / spacing), np.floor(found[at, 1] / spacing)
+        is_new = size < MAX_POINTS
+        for other in range(size):
+            is_new &= cells[other, 0] != i or cells[other, 1] != j
+        if is_new:
+            cells[size, 0], cells[size, 1] = i, j
+            for axis in range(3):
+                kept[size, axis] = found[at, axis]
+            size, obstacles = size + 1, obstacles + (found[at, 3] < MAPPED_RANK)
+    return kept[:size], obstacles

@@ -1,26 +1,29 @@
 """The relay node: telemetry in batches to the viewers, and lease holders' commands to robots."""
 
+import contextlib
 import time
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.publisher import Publisher
+from rclpy.serialization import serialize_message
 from rclpy.task import Future
 
 from veto_common.geometry import Pose
 from veto_common.health import Health, Level
 from veto_common.ros import topics
 from veto_common.ros.convert import pose_message
+from veto_common.ros.fleet_cdr import FleetWriter, read_telemetry
 from veto_common.ros.node import VetoNode, run_node
 from veto_msgs import msg
 from veto_msgs.srv import OperatorRequest
 from veto_server.relay import Relay, RequestError
 from veto_server.updates import UpdateMaker
 
-BATCH_PERIOD_S = 0.015
+BATCH_PERIOD_S = 0.018
 HEARTBEAT_S = 0.25
-ROBOTS_PER_BATCH = 40
+BATCH_BYTES = 48_000
 """Keeps a batch within one UDP datagram, of which best-effort DDS would resend no part."""
 POINTED_POSE_SPREAD = (0.5, 0.26)
 """How far off a pose that a person points at may be, in m and rad, as rviz has it."""
@@ -37,6 +40,7 @@ class RelayNode(VetoNode):
         self._orders: dict[str, Publisher] = {}
         self._initial_poses: dict[str, Publisher] = {}
         self._refused_commands = 0
+        self._listing = b""
         self._fleet = self.publisher(topics.FLEET)
         self._roster = self.publisher(topics.ROSTER)
         self._stop = self.publisher(topics.STOP)
@@ -71,9 +75,11 @@ class RelayNode(VetoNode):
     def _on_robot_info(self, info: Any) -> None:
         if info.name not in self._commands:
             try:
-                self._commands[info.name] = self.publisher(topics.COMMAND.of(info.name))
-                self._orders[info.name] = self.publisher(topics.ORDER.of(info.name))
-                self._initial_poses[info.name] = self.publisher(topics.INITIAL_POSE.of(info.name))
+                self._commands[info.name] = self.quiet_publisher(topics.COMMAND.of(info.name))
+                self._orders[info.name] = self.quiet_publisher(topics.ORDER.of(info.name))
+                self._initial_poses[info.name] = self.quiet_publisher(
+                    topics.INITIAL_POSE.of(info.name)
+                )
             except InvalidTopicNameException:
                 self.log.error(f"Ignoring a robot whose name, {info.name!r}, is no ROS name.")
                 return
@@ -83,9 +89,12 @@ class RelayNode(VetoNode):
             entry.departed_at = time.monotonic()
 
     def _forward_telemetry(self) -> None:
-        now = time.monotonic()
-        newest = {telemetry.state.name: telemetry for telemetry in self._telemetry.drain()}
-        updates = []
+        now, newest, fleet = time.monotonic(), {}, FleetWriter()
+        for data, _ in self._telemetry.drain_with_info(raw=True):
+            with contextlib.suppress(ValueError):
+                telemetry = read_telemetry(data)
+                newest[telemetry.state.name] = telemetry
+        batches = [fleet]
         for name, telemetry in newest.items():
             entry = self._relay.robots.get(name)
             if entry is None or not (entry.online or self._can_reach(name)):
@@ -93,10 +102,12 @@ class RelayNode(VetoNode):
             self._relay.hear_robot(name, telemetry.state.stopped, now)
             if entry.stop_owed_by is not None:
                 self._stop.publish(msg.Stop(robot=name, by=entry.stop_owed_by))
-            updates.append(self._updates.update(telemetry, self._relay.wants_readings(name), now))
+            if fleet.size > BATCH_BYTES:
+                batches.append(fleet := FleetWriter())
+            self._updates.add(fleet, telemetry, self._relay.wants_readings(name), now)
         self._announce_changes()
-        for first in range(0, len(updates), ROBOTS_PER_BATCH):
-            self._fleet.publish(msg.Fleet(robots=updates[first : first + ROBOTS_PER_BATCH]))
+        for batch in batches if fleet.size else ():
+            self._fleet.publish(batch.finish())
 
     def _can_reach(self, robot: str) -> bool:
         """A robot is online only once commands can reach it too."""
@@ -194,11 +205,12 @@ class RelayNode(VetoNode):
         # a goal from ROS: the new driver gets a robot that stands still.
         for robot in changes.passed_on:
             self._orders[robot].publish(msg.Order(cancel=True))
-        if changes.roster or repeat:
+        if changes.roster or not self._listing:
             names = dict.fromkeys([*self._order, *sorted(self._infos)])
             listed = (n for n in names if n in self._infos and self._relay.robots[n].is_listed)
-            entries = list(map(self._entry, listed))
-            self._roster.publish(msg.Roster(robots=entries))
+            self._listing = serialize_message(msg.Roster(robots=list(map(self._entry, listed))))
+        if changes.roster or repeat:
+            self._roster.publish(self._listing)
 
     def _entry(self, name: str) -> Any:
         entry = self._relay.robots[name]

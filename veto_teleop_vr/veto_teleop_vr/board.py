@@ -26,6 +26,7 @@ class Board:
     def __init__(self) -> None:
         self.version = 0
         self._posts: dict[Stream, Post] = {}
+        self._news: dict[int, tuple[list[Post], int]] = {}
         self._encode = msgspec.msgpack.Encoder().encode
 
     def post(self, event: protocol.Event, name: str = "", about: str = "") -> None:
@@ -36,6 +37,7 @@ class Board:
         old = self._posts.get(stream)
         if old is None or old.encoded != encoded:
             self.version += 1
+            self._news.clear()
             # The dict stays in order of version, which makes `since` cost only what is new.
             self._posts.pop(stream, None)
             self._posts[stream] = Post(self.version, stream, robot, about, encoded)
@@ -45,10 +47,20 @@ class Board:
 
     def end(self, stream: Stream) -> None:
         self._posts.pop(stream, None)
+        self._news.clear()
 
     def withdraw(self, robot: str) -> None:
         """Forget a robot's streams, so that nobody gets them as if they were live."""
         self._posts = {key: post for key, post in self._posts.items() if post.robot != robot}
+        self._news.clear()
+
+    def news(self, version: int) -> tuple[list[Post], int]:
+        """Since that version, and its bytes. Operators who keep in step share one list."""
+        if version not in self._news:
+            # A roster must come before the states of its robots.
+            posts = sorted(self.since(version), key=lambda post: (bool(post.robot), post.version))
+            self._news[version] = posts, sum(len(post.encoded) for post in posts)
+        return self._news[version]
 
     def since(self, version: int) -> Iterator[Post]:
         """Newest first."""

@@ -4,9 +4,13 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from veto_common.ros import convert
 from veto_teleop_vr import packing, protocol
 from veto_teleop_vr.tile_shelf import Key
+
+CENTIMETRES = packing.centimetres(convert.METRES).astype(np.int16)
 
 
 def from_update(update: Any) -> Iterator[protocol.Event]:
@@ -33,8 +37,8 @@ def from_update(update: Any) -> Iterator[protocol.Event]:
         bumps=state.bumps,
     )
     if update.has_readings:
-        lasers = [packing.pack_laser(convert.fan_from(laser)) for laser in update.lasers]
-        sonar = packing.pack_sonar(convert.sonar_from(update.sonar))
+        lasers = list(map(_laser, update.lasers))
+        sonar = packing.pack_sonar(convert.sonar_from(update.sonar)) if update.sonar else b""
         yield protocol.Readings(state.name, state.x, state.y, state.yaw, lasers, sonar)
     if update.has_proximity:
         walls, obstacles = (
@@ -98,6 +102,11 @@ def from_tile_update(update: Any) -> tuple[dict[Key, int], list[protocol.Tile]]:
     keys = zip(numbers[::3], numbers[1::3], strict=False)
     tiles = [protocol.Tile(t.column, t.row, t.digest, t.data.tobytes()) for t in update.tiles]
     return dict(zip(keys, numbers[2::3], strict=False)), tiles
+
+
+def _laser(fan: Any) -> protocol.Laser:
+    deltas = packing.deltas(CENTIMETRES.take(np.frombuffer(fan.ranges_mm, np.uint16)))
+    return protocol.Laser(fan.x, fan.y, fan.z, fan.first_angle, fan.step, deltas)
 
 
 def _places(messages: Any) -> list[protocol.Place]:

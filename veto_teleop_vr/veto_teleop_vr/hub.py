@@ -1,8 +1,8 @@
 """All the operators of one viewer node: who is there, and where their messages go."""
 
 import asyncio
-import inspect
 import logging
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -58,10 +58,12 @@ class Hub:
         """Each sees a request before its handler does, and may raise RequestError."""
         self.hindrance: Hindrance | None = None
         self._window_s = reconnect_window_s
+        self._woken_for = 0
         self._away: dict[Session, float] = {}
         self._handlers: dict[type, Handler] = {}
         self._tasks: set[asyncio.Future[None]] = set()
-        for kind in (protocol.Ack, protocol.Ping, protocol.Rename):
+        self.handle(protocol.Ack, self._on_ack, "observer")
+        for kind in (protocol.Ping, protocol.Rename):
             self.handle(kind, lambda session, _: self._wake(session), "observer")
 
     def handle(
@@ -77,8 +79,10 @@ class Hub:
         """Newest wins, and late joiners get it too; see Board.post."""
         for event in events:
             self.board.post(event, name, about)
-        for line in self.sessions.values():
-            line.wake.set()
+        if self.board.version != self._woken_for:
+            self._woken_for = self.board.version
+            for line in self.sessions.values():
+                line.wake.set()
 
     def send(self, session: Session, event: protocol.Event) -> None:
         """Once and in order, even across a reconnection."""
@@ -166,7 +170,7 @@ class Hub:
                 raise ProtocolError(str(refusal)) from None
             self.send(session, protocol.Reply(request, False, str(refusal)))
             return
-        if inspect.isawaitable(outcome):
+        if outcome is not None and not isinstance(outcome, str):
             session.open_requests += 1
             self.run(self._answer_later(session, request, outcome))
         elif request is not None:
@@ -182,7 +186,13 @@ class Hub:
         self._away = {who: at for who, at in self._away.items() if now - at <= self._window_s}
         for listener in self.on_heartbeat:
             listener(now)
-        self.post([])
+        for session, line in self.sessions.items():
+            if session.outbox.has_news(now):
+                line.wake.set()
+
+    def _on_ack(self, session: Session, _ack: protocol.Ack) -> None:
+        if session.outbox.has_news(time.monotonic()):
+            self._wake(session)
 
     def _wake(self, session: Session) -> None:
         if line := self.sessions.get(session):

@@ -37,6 +37,11 @@ class Outbox:
     def overflows(self) -> bool:
         return len(self._queued) > MAX_QUEUED_EVENTS
 
+    def has_news(self, now: float) -> bool:
+        """If not, there is no need to ask for a frame."""
+        is_behind = self._seen_version != self._board.version
+        return bool(is_behind or self._queued or self._due) or now - self._sent_at >= HEARTBEAT_S
+
     def queue(self, event: protocol.Event) -> None:
         if not self.overflows:
             self._queued.append(event)
@@ -84,9 +89,12 @@ class Outbox:
         return frame
 
     def _take_news(self) -> list[msgspec.Raw]:
-        for changed in reversed([*self._board.since(self._seen_version)]):
-            self._due[changed.stream] = None
+        news, size = self._board.news(self._seen_version)
         self._seen_version = self._board.version
+        if not self._due and size <= self.pace.budget:
+            return [post.encoded for post in news if self._wants(post)]
+        for changed in news:
+            self._due[changed.stream] = None
         urgent, others, room = [], [], self.pace.budget
         due, self._due = self._due, {}
         for stream in due:

@@ -30,12 +30,13 @@ class Pace:
         self._gap = 0.0
         self._unanswered: deque[Sent] = deque()
         self._recent: deque[float] = deque(maxlen=BASE_MEMORY)
+        self._quickest = 0.0
         self._count = 0
 
     @property
     def queueing(self) -> float:
         """How much longer the last frame took than the link needs, in seconds."""
-        return self.round_trip - min(self._recent, default=0.0)
+        return self.round_trip - self._quickest
 
     @property
     def budget(self) -> int:
@@ -69,6 +70,7 @@ class Pace:
     def _learn(self, frame: Sent, now: float) -> None:
         self.answered_at, self.round_trip = now, now - frame.at
         self._recent.append(self.round_trip)
+        self._quickest = min(self._recent)
         if self.queueing < QUEUE_S:
             self._gap *= 0.97
         elif not frame.was_alone:

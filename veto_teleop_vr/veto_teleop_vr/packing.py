@@ -1,6 +1,9 @@
 """The compact forms in which the protocol carries readings and points."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from veto_common.geometry import Floats
 from veto_common.readings import SONAR_COLUMNS, Fan
@@ -10,9 +13,16 @@ INT16_MAX = 32767
 
 
 def pack_laser(fan: Fan) -> protocol.Laser:
-    centimetres = np.where(np.isfinite(fan.ranges), np.maximum(np.rint(fan.ranges * 100), 1), 0)
-    deltas = np.diff(centimetres.astype(np.int64), prepend=0).tolist()
-    return protocol.Laser(fan.x, fan.y, fan.z, fan.first_angle, fan.step, deltas)
+    steps = deltas(centimetres(fan.ranges))
+    return protocol.Laser(fan.x, fan.y, fan.z, fan.first_angle, fan.step, steps)
+
+
+def centimetres(ranges: Floats) -> NDArray[np.int64]:
+    return np.where(np.isfinite(ranges), np.maximum(np.rint(ranges * 100), 1), 0).astype(np.int64)
+
+
+def deltas(values: NDArray[np.signedinteger[Any]]) -> list[int]:
+    return [*values[:1].tolist(), *(values[1:] - values[:-1]).tolist()]
 
 
 def unpack_laser(laser: protocol.Laser) -> Fan:

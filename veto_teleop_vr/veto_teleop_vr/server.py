@@ -21,7 +21,7 @@ from veto_teleop_vr.session import Session, check_hello, parse, refusal_frame
 from veto_teleop_vr.sockets import Channel
 
 CHANNEL_PING_S = 20.0
-FRAME_GAP_PER_OPERATOR_S = 0.0005
+FRAME_GAP_PER_OPERATOR_S = 0.00025
 """With more operators each gets fewer, fuller frames, so the cost of sending stays bounded."""
 PAGE_FILES = {"/": "index.html", "/study": "study.html"} | {
     f"/{name}": name for name in ("main.js", "style.css", "study.js", "study.css")
@@ -166,12 +166,15 @@ class ViewerServer:
             await lane.put(data)
 
     async def _write(self, lane: Lane, session: Session, line: Line) -> None:
+        not_before = 0.0
         while not line.cut:
             line.wake.clear()
-            if frame := session.outbox.next_frame(time.monotonic()):
+            if frame := session.outbox.next_frame(now := time.monotonic()):
                 await lane.put(frame)
-                await asyncio.sleep(FRAME_GAP_PER_OPERATOR_S * len(self._hub.sessions))
+                not_before = now + FRAME_GAP_PER_OPERATOR_S * len(self._hub.sessions)
             await line.wake.wait()
+            if (early := not_before - time.monotonic()) > 0:
+                await asyncio.sleep(early)
         raise line.cut
 
 

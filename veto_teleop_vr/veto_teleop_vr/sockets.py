@@ -14,6 +14,7 @@ from veto_teleop_vr.refusal import ProtocolError
 from veto_teleop_vr.session import Session, check_rate, message_rate, parse
 
 HELLO_PATIENCE_S = 10.0
+NO_WAIT_S = 0.001
 
 
 class Channel:
@@ -69,9 +70,10 @@ class LeftError(ConnectionError):
 
 
 async def next_message(link: web.WebSocketResponse) -> bytes:
+    asked_at, message = time.monotonic(), await link.receive()
     # What is buffered arrives with no wait, so a flood would otherwise hold the loop.
-    await asyncio.sleep(0)
-    message = await link.receive()
+    if time.monotonic() - asked_at < NO_WAIT_S:
+        await asyncio.sleep(0)
     if message.type is WSMsgType.TEXT:
         raise ProtocolError("Messages must be binary.")
     if message.type is WSMsgType.CLOSE and message.data in (WSCloseCode.OK, WSCloseCode.GOING_AWAY):

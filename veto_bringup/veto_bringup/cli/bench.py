@@ -15,11 +15,14 @@ from veto_common.errors import VetoError
 BENCHMARKS = (
     "calibrate",
     "clients",
+    "faults",
     "frame",
+    "latency",
     "level",
     "localize",
     "navigate",
     "reconstruct",
+    "relay",
     "replay",
     "rooms",
     "rules",
@@ -27,6 +30,7 @@ BENCHMARKS = (
     "scene",
     "sim",
     "slam",
+    "soak",
     "vicon",
     "video",
 )

@@ -17,6 +17,9 @@ from veto_msgs import msg
 
 NO_RETURN: int = msg.LaserFan.NO_RETURN
 INVALID: int = msg.LaserFan.INVALID
+METRES = np.arange(2**16) / 1000.0
+"""What each of a LaserFan's ranges stands for."""
+METRES[[NO_RETURN, INVALID]] = np.inf, np.nan
 
 
 def quaternion(yaw: float, roll: float = 0.0) -> Any:
@@ -56,7 +59,8 @@ def float_array(values: Floats) -> "array.array[float]":
 
 
 def rows_from(values: Sequence[float], columns: int) -> Floats:
-    whole = len(values) // columns * columns
+    if not (whole := len(values) // columns * columns):
+        return np.empty((0, columns))
     return np.asarray(values, dtype=np.float64)[:whole].reshape(-1, columns)
 
 
@@ -78,10 +82,7 @@ def fan_message(fan: Fan) -> Any:
 
 
 def fan_from(message: Any) -> Fan:
-    packed = np.frombuffer(message.ranges_mm, dtype=np.uint16)
-    ranges = packed / 1000.0
-    ranges[packed == NO_RETURN] = np.inf
-    ranges[packed == INVALID] = np.nan
+    ranges = METRES.take(np.frombuffer(message.ranges_mm, dtype=np.uint16))
     return Fan(message.x, message.y, message.z, message.first_angle, message.step, ranges)
 
 

@@ -12,6 +12,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.clock import Clock
 from rclpy.clock_type import ClockType
+from rclpy.event_handler import PublisherEventCallbacks
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.signals import SignalHandlerOptions
@@ -99,18 +100,28 @@ class VetoNode(Node):
     def publisher(self, topic: topics.Topic) -> Publisher:
         return self.create_publisher(topic.type, topic.name, topic.qos)
 
+    def quiet_publisher(self, topic: topics.Topic) -> Publisher:
+        """It warns of no QoS mismatch. Watching hundreds of publishers for one stalls the node."""
+        events = PublisherEventCallbacks(use_default_callbacks=False)
+        return self.create_publisher(topic.type, topic.name, topic.qos, event_callbacks=events)
+
     def subscribe(
-        self, topic: topics.Topic, callback: Callable[[Any], None], in_bursts: bool = False
+        self,
+        topic: topics.Topic,
+        callback: Callable[[Any], None],
+        in_bursts: bool = False,
+        raw: bool = False,
     ) -> Subscription:
-        """With `in_bursts`, each wake-up also handles the messages queued behind the first."""
+        """With `in_bursts`, each wake-up also handles the messages queued behind the first. With
+        `raw`, they come serialised."""
 
         def handle_burst(first: Any) -> None:
-            for message in (first, *Inbox(subscription).drain()):
+            for message, _ in ((first, None), *Inbox(subscription).drain_with_info(raw)):
                 callback(message)
 
         handler = handle_burst if in_bursts else callback
         qos = topic.reader_qos or topic.qos
-        subscription = self.create_subscription(topic.type, topic.name, handler, qos)
+        subscription = self.create_subscription(topic.type, topic.name, handler, qos, raw=raw)
         self.plain.add(subscription)
         return subscription
 

@@ -103,7 +103,7 @@ class Spinner(SingleThreadedExecutor):
 def _run(entity: Any) -> None:
     handle = entity.handle
     if hasattr(entity, "msg_type"):
-        if (taken := handle.take_message(entity.msg_type, False)) is not None:
+        if (taken := handle.take_message(entity.msg_type, entity.raw)) is not None:
             entity.callback(taken[0])
     elif handle.is_timer_ready():
         handle.call_timer()

@@ -1,10 +1,15 @@
 """Robots, by way of the relay."""
 
+import contextlib
+import functools
 import math
 import time
 from typing import Any
 
+from rclpy.serialization import deserialize_message
+
 from veto_common.ros import topics
+from veto_common.ros.fleet_cdr import read_fleet
 from veto_msgs import msg
 from veto_msgs.srv import OperatorRequest
 from veto_teleop_vr import events, protocol
@@ -33,14 +38,22 @@ ACTIONS = {
 def install(viewer: Viewer, uplink: Uplink | None = None) -> RobotDesk:
     desk = RobotDesk(viewer.hub, uplink or RosUplink(viewer))
 
-    def on_fleet(fleet: Any) -> None:
-        news = [event for update in fleet.robots for event in events.from_update(update)]
-        viewer.loop.call_soon_threadsafe(desk.post, news)
+    def on_fleet(data: bytes) -> None:
+        with contextlib.suppress(ValueError):
+            news = [event for update in read_fleet(data) for event in events.from_update(update)]
+            viewer.loop.call_soon_threadsafe(desk.post, news)
 
-    viewer.node.subscribe(topics.FLEET, on_fleet, in_bursts=True)
-    viewer.subscribe(
-        topics.ROSTER, lambda roster: desk.set_roster(events.from_roster(roster), time.monotonic())
-    )
+    # The relay repeats it unchanged, as its heartbeat.
+    @functools.lru_cache(maxsize=1)
+    def listed(data: bytes) -> list[protocol.Robot]:
+        return events.from_roster(deserialize_message(data, topics.ROSTER.type))
+
+    def on_roster(data: bytes) -> None:
+        with contextlib.suppress(RuntimeError, ValueError):
+            viewer.loop.call_soon_threadsafe(desk.set_roster, listed(data), time.monotonic())
+
+    viewer.node.subscribe(topics.FLEET, on_fleet, in_bursts=True, raw=True)
+    viewer.node.subscribe(topics.ROSTER, on_roster, raw=True)
     viewer.subscribe(
         topics.ROUTES, lambda route: desk.post([events.from_route(route)]), in_bursts=True
     )
