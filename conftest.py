@@ -16,9 +16,10 @@ settings.load_profile("seeded")
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
 # Each package's folder has its module's name, and pytest would import the folder in its place.
-for manifest in Path(__file__).parent.glob("veto_*/setup.py"):
-    importlib.import_module(manifest.parent.name)
-importlib.import_module("veto_teleop_vr")
+# `colcon test` gives a package only those beneath it.
+for manifest in Path(__file__).parent.glob("veto_*/package.xml"):
+    if importlib.util.find_spec(manifest.parent.name):
+        importlib.import_module(manifest.parent.name)
 
 # Above the domains that people pick, and below those whose ports the kernel hands out.
 TEST_DOMAINS = range(60, 101)

@@ -13,6 +13,7 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-rich</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>std_msgs</exec_depend>
@@ -34,5 +35,8 @@
 
   <export>
     <build_type>ament_python</build_type>
+    <!-- rosdep cannot install these; the requirements files have them. -->
+    <pip_depend>msgspec</pip_depend>
+    <pip_test_depend>trimesh</pip_test_depend>
   </export>
 </package>

@@ -19,6 +19,7 @@
   <exec_depend>veto_common</exec_depend>
   <exec_depend>veto_msgs</exec_depend>
 
+  <test_depend>builtin_interfaces</test_depend>
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
 

@@ -8,16 +8,21 @@
 
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>veto_common</exec_depend>
   <exec_depend>veto_msgs</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-opencv</test_depend>
   <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>
+    <!-- rosdep cannot install these; the requirements files have them. -->
+    <pip_depend>clipspy</pip_depend>
+    <pip_depend>msgspec</pip_depend>
+    <pip_depend>numba</pip_depend>
+    <pip_test_depend>trimesh</pip_test_depend>
   </export>
 </package>

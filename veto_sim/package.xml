@@ -10,8 +10,10 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-shapely</exec_depend>
   <exec_depend>rclpy</exec_depend>
+  <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>veto_common</exec_depend>
@@ -26,5 +28,7 @@
 
   <export>
     <build_type>ament_python</build_type>
+    <!-- rosdep cannot install these; the requirements files have them. -->
+    <pip_depend>numba</pip_depend>
   </export>
 </package>

@@ -20,5 +20,10 @@
 
   <export>
     <build_type>ament_python</build_type>
+    <!-- rosdep cannot install these; the requirements files have them. -->
+    <pip_depend>backports.zstd</pip_depend>
+    <pip_depend>msgspec</pip_depend>
+    <pip_test_depend>mcap</pip_test_depend>
+    <pip_test_depend>rosbags</pip_test_depend>
   </export>
 </package>

@@ -17,6 +17,7 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-qrcode</exec_depend>
+  <exec_depend>python3-uvloop</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
@@ -25,8 +26,12 @@
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-opencv</test_depend>
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_cmake</build_type>
+    <!-- rosdep cannot install these; the requirements files have them. -->
+    <pip_depend>msgspec</pip_depend>
   </export>
 </package>

@@ -20,5 +20,8 @@
 
   <export>
     <build_type>ament_python</build_type>
+    <!-- rosdep cannot install these; the requirements files have them. -->
+    <pip_depend>c3d</pip_depend>
+    <pip_test_depend>ezc3d</pip_test_depend>
   </export>
 </package>

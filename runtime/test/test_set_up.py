@@ -4,7 +4,7 @@ import sysconfig
 
 import pytest
 
-from runtime import environment, prerequisites, steps, workspace
+from runtime import environment, installed, prerequisites, steps, workspace
 from runtime.layout import Layout
 
 
@@ -81,3 +81,18 @@ def test_the_wheels_include_folders_become_this_machines(tmp_path):
     )
     environment.repair_cmake_exports(tmp_path, tmp_path / "numpy")
     assert export.read_text() == f'"{sysconfig.get_path("include")};{tmp_path / "numpy"}"'
+
+
+def test_an_upgraded_wheel_changes_only_what_differs(tmp_path):
+    sources, copy = tmp_path / "sources", tmp_path / "my cache"
+    (sources / "a").mkdir(parents=True)
+    for name in ("a/same", "a/changed", "gone"):
+        (sources / name).write_text("old")
+    installed.mirror(sources, copy)
+    os.utime(copy / "a/same", (1, 1))
+    (copy / "built").touch()
+    (sources / "gone").unlink()
+    (sources / "a/changed").write_text("new")
+    installed.mirror(sources, copy)
+    assert ((copy / "a/same").stat().st_mtime, (copy / "a/changed").read_text()) == (1, "new")
+    assert sorted(path.name for path in copy.iterdir()) == [".files", "a", "built"]

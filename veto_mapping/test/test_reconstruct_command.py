@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 from made_bags import Bag
 from scipy.spatial.transform import Rotation
 
-from veto_bringup.cli.main import main
 from veto_common.errors import VetoError
 from veto_mapping.reconstruction.backend import choose_backend
 from veto_mapping.reconstruction.lens import read_lens
 from veto_mapping.reconstruction.recordings.folders import folder_shots
 
+main = pytest.importorskip("veto_bringup.cli.main").main
 WAY = scenes.way(6)
 K = np.array(
     [[scenes.CAMERA.fx, 0, scenes.CAMERA.cx], [0, scenes.CAMERA.fy, scenes.CAMERA.cy], [0, 0, 1]]

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veto_bringup.lab import DEMO_ROOMSWORLD
 from veto_common.errors import InputError
 from veto_mapping.maps.load import load_map
 from veto_mapping.maps.roomsworld.config import read_config
 from veto_mapping.maps.roomsworld.grammar import format_config, parse_config
 from veto_mapping.maps.roomsworld.world_file import load_world
 
+DEMO_ROOMSWORLD = Path(__file__).parents[2] / "veto_bringup/veto_bringup/worlds/rooms.txt"
 TEXT = DEMO_ROOMSWORLD.read_text().replace("rooms.pgm", str(DEMO_ROOMSWORLD.with_suffix(".pgm")))
 
 

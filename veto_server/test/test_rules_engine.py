@@ -1,18 +1,19 @@
 """Rules on real CLIPS, in this process."""
 
 import contextlib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import settings as some
 from hypothesis import strategies as st
 
-from veto_bringup.lab import EXAMPLE_RULES
 from veto_common.errors import InputError
 from veto_server.rules.cycle import Entity, News, Placement
 from veto_server.rules.engine import MOST_FIRINGS, Engine
 from veto_server.rules.source import Source, top_level_forms
 
+RABBITS = Path(__file__).parents[2] / "veto_bringup/veto_bringup/worlds/rabbits.clp"
 PAPER_NODE = """
 (defclass NODE (is-a USER) (role concrete)
   (slot node-index (visibility public) (create-accessor read-write) (type INTEGER))
@@ -244,7 +245,7 @@ def test_splitting_loses_nothing_or_refuses(text):
 
 
 def test_the_example_rabbits():
-    engine = start(EXAMPLE_RULES[0].read_text())
+    engine = start(RABBITS.read_text())
     assert {each.name for each in tell(engine).additions} == {"RABBIT", "SHY-RABBIT", "CARROT"}
     tell(engine, thing("RABBIT", 5), thing("CARROT", 7), thing("SHY-RABBIT", 20))
     (move,) = tell(engine, thing("CARROT", 5.5)).moves

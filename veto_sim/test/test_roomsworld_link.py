@@ -3,10 +3,10 @@
 import importlib.util
 import math
 import platform
+from pathlib import Path
 
 import pytest
 
-from veto_bringup.lab import DEMO_ROOMSWORLD
 from veto_common.errors import InputError
 from veto_common.geometry import Pose
 from veto_mapping.maps.roomsworld.world_file import load_world
@@ -32,7 +32,11 @@ class Puppet(Agent):
 
 class Scene:
     def __init__(self, file, others=()):
-        self.house = House(world := load_world(DEMO_ROOMSWORLD))
+        self.house = House(
+            world := load_world(
+                Path(__file__).parents[2] / "veto_bringup/veto_bringup/worlds/rooms.txt"
+            )
+        )
         first = world.robots[0]
         robots = [first, *(first._replace(name=name, start=start) for name, start in others)]
         self.said = []

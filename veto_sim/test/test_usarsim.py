@@ -11,7 +11,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veto_bringup.lab import DEMO_ROOMSWORLD
 from veto_common.errors import InputError
 from veto_mapping.maps.load import load_map
 from veto_robit.model import model_files, read_model
@@ -23,6 +22,7 @@ from veto_sim.usarsim.server import GameBotsServer
 from veto_sim.usarsim.session import MOST_UNSENT_BYTES, Session
 from veto_sim.world import World
 
+DEMO_ROOMSWORLD = Path(__file__).parents[2] / "veto_bringup/veto_bringup/worlds/rooms.txt"
 BUILDING = load_map(DEMO_ROOMSWORLD)
 INIT = "INIT {ClassName USARBot.%s} {Name R1} {Location 2,1.5,-0.2} {Rotation 0,0,0}"
 DOCS = Path(__file__).parents[2] / "docs" / "usarsim.md"

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Callable
 from typing import Any
 
+import uvloop
 from rclpy.client import Client
 from rclpy.subscription import Subscription
 
@@ -28,7 +29,7 @@ class Viewer:
         self.hub = hub
         self.server = server
         self.events = NamedEvents(hub)
-        self.loop = asyncio.new_event_loop()
+        self.loop: asyncio.AbstractEventLoop = uvloop.new_event_loop()
 
     def subscribe(
         self, topic: topics.Topic, callback: Callable[[Any], None], in_bursts: bool = False

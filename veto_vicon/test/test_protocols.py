@@ -12,7 +12,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from veto_sim.mocap.servers import open_server
 from veto_vicon.bodies import Bodies
 from veto_vicon.calibration.first_guess import misfits
 from veto_vicon.calibration.synthetic import wandering
@@ -37,6 +36,10 @@ def row(body):
     return [*map(float, body.position), *(getattr(body.rotation, axis) for axis in "xyzw")]
 print(json.dumps({name: row(body) for name, body in capture.rigidBodies.items()}), flush=True)
 """
+
+
+def open_server(*arguments):
+    return pytest.importorskip("veto_sim.mocap.servers").open_server(*arguments)
 
 
 def frame(number):
