@@ -6,13 +6,13 @@ before objects, zones and people are added.
 """
 
 import asyncio
-import shutil
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from playwright.async_api import Page, async_playwright
+from playwright.async_api import Page
 
+from benchmarks.browser import new_page
 from benchmarks.frame_crowd import crowd
 from benchmarks.harness import Figure, Options, data_folder, run_all
 from benchmarks.running_lab import running_lab
@@ -24,10 +24,6 @@ ROBOTS = 10
 MOST_CALLS, MOST_TRIANGLES, MOST_KB = 100, 300_000, 1500
 VIEWS = ("Beside the robot", "Ride the robot", "Table-top model")
 IWER = Path(__file__).parents[1] / "veto_teleop_vr/web/node_modules/iwer/build/iwer.min.js"
-FLAGS = (
-    "--disable-gpu --disable-quic --no-first-run --disable-sync "
-    "--disable-background-networking --disable-component-update"
-)
 PATIENCE_S = 120
 LOADED = """performance.getEntries()
     .filter(file => file.encodedBodySize && !file.name.includes('.glb'))
@@ -54,11 +50,7 @@ def _triangles(path: Path) -> int:
 
 
 async def _measure(url: str, building: Path, seed: int) -> list[Figure]:
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        raise VetoError("this benchmark needs Chromium: sudo apt install chromium")
-    async with async_playwright() as playwright:
-        browser = await playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
-        page = await browser.new_page(viewport={"width": 480, "height": 240})
+    async with new_page() as page:
         script = Path(__file__).with_suffix(".js").read_text()
         await page.add_init_script(f"{IWER.read_text()};\n{script}")
         await page.goto(url.replace("#", "?quality=high#"))
@@ -77,7 +69,6 @@ async def _measure(url: str, building: Path, seed: int) -> list[Figure]:
         async with crowd(url, load_map(building).grid, seed):
             await _until(page, "veto.waypoints > 0")
             full = [await _load(page, view) for view in VIEWS]
-        await browser.close()
     figures = [Figure("Page, kB sent", sent, unpacked, f"< {MOST_KB}", sent < MOST_KB)]
     for view, (calls, triangles), before in zip(VIEWS, full, bare, strict=True):
         figures += [

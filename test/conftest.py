@@ -69,6 +69,8 @@ class RunningLab:
         self.folder = folder
         self._stdout, self._stderr = folder / "stdout", folder / "stderr"
         self.environment = {**os.environ, "ROS_DOMAIN_ID": str(domain), "ROS_LOG_DIR": str(folder)}
+        # A test that freezes a node decides when it goes on.
+        self.environment.setdefault("VETO_WATCHDOG", "0")
         with self._stdout.open("w") as stdout, self._stderr.open("w") as stderr:
             self.process = subprocess.Popen(
                 [*VETO, *map(str, arguments)], env=self.environment, stdout=stdout, stderr=stderr

@@ -17,6 +17,7 @@ setup(
     entry_points={
         "console_scripts": [
             "announce = veto_bringup.announce:main",
+            "discovery = veto_bringup.discovery:main",
             "markers = veto_bringup.rviz.markers_node:main",
             "rviz = veto_bringup.rviz.start:main",
             "transcribe = veto_bringup.transcribe:main",

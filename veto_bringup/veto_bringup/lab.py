@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from veto_bringup.lab_viewer import Joining
+from veto_common.errors import InputError, suggest
 from veto_common.geometry import Pose
 from veto_mapping.reconstruction.camera_setup import CameraSetup
 from veto_robit.model import RobotModel
@@ -21,6 +22,7 @@ DEMO_ROOMSWORLD = DEMO_LAB.with_name("rooms.txt")
 EXAMPLE_RULES = tuple(DEMO_LAB.with_name(name) for name in ("rabbits.clp", "careful.clp"))
 LIVE = "live"
 SIMULATED_PORT = "sim"
+DISCOVERY_PORT = 11811
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,24 @@ class Reconstruction:
 
 
 @dataclass(frozen=True)
+class Machine:
+    name: str
+    server: str
+    """Of the one that runs the server: its discovery server's HOST:PORT."""
+    has_viewer: bool
+    robots: tuple[str, ...]
+
+    @property
+    def share(self) -> str:
+        parts = ["the server"] * bool(self.server) + ["a viewer"] * self.has_viewer
+        return ", ".join([*parts, *self.robots])
+
+    @property
+    def ros_name(self) -> str:
+        return self.name.lower().replace("-", "_")
+
+
+@dataclass(frozen=True)
 class Lab:
     file: Path
     map: Path
@@ -120,6 +140,29 @@ class Lab:
     reconstruction: Reconstruction | None = None
     tables: tuple[float, ...] = ()
     """Four numbers each."""
+    machines: tuple[Machine, ...] = ()
+    """The server's comes first. With none, the lab runs on one machine."""
+    here: Machine | None = None
+    """The one whose share is to run."""
+
+    @property
+    def local_robots(self) -> tuple[LabRobot, ...]:
+        return tuple(r for r in self.robots if not self.here or r.name in self.here.robots)
+
+    @property
+    def has_local_viewer(self) -> bool:
+        return not self.here or self.here.has_viewer
+
+    def on_machine(self, name: str | None) -> "Lab":
+        known = {machine.name.lower(): machine for machine in self.machines}
+        if name and not known:
+            raise InputError(self.file, f"this lab has no `machines`, so none is '{name}'.")
+        if not name and len(known) < 2:
+            return replace(self, here=next(iter(known.values()), None))
+        if (key := (name or "").lower()) not in known:
+            cause = f"there is no machine '{name}'" if name else "say which --machine this is"
+            raise InputError(self.file, f"{cause}; {suggest(key, (m.name for m in self.machines))}")
+        return replace(self, here=known[key])
 
     @property
     def depth_cameras(self) -> tuple[CameraSetup, ...]:

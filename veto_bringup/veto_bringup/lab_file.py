@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from veto_bringup.lab import LIVE, Lab, LabRobot, is_simulated
+from veto_bringup.lab import LIVE, Lab, LabRobot, Machine, is_simulated
+from veto_bringup.lab_machines import read_machines
 from veto_bringup.lab_reconstruction import read_reconstruction, read_tables
 from veto_bringup.lab_roomsworld import read_agent, read_house, robots_of
 from veto_bringup.lab_rules import read_rules
@@ -30,7 +31,7 @@ FORMAT_VERSION = 1
 MAX_ROBOTS = 200
 LAB_KEYS = (
     *("version", "world", "robots", "viewer", "safety", "proximity", "ros", "study"),
-    *("usarsim", "rules", "vicon", "reconstruction"),
+    *("usarsim", "rules", "vicon", "reconstruction", "machines"),
 )
 ROBOT_KEYS = ("model", "driver", "start", "safety", "agent")
 PROXIMITY_RANGES = {"threshold": (0.1, 20.0), "spacing": (0.02, 2.0)}
@@ -57,7 +58,7 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
     entries = _robot_entries(top["robots"]) if is_listed else []
     safety = read_safety(top, SafetySettings())
     robots = [_robot(entry, safety) for entry in entries]
-    _check_ports_differ(robots, entries)
+    _check_ports_differ(robots, entries, read_machines(top, robots) if entries else ())
     _check_topics_differ(robots, entries)
     check_meshes(robots, entries)
     scene, scene_warnings = locate_scene(world, path, other_map, mapping, robots)
@@ -95,6 +96,7 @@ def load_lab(path: Path, map_path: Path | None = None, live: bool = False) -> La
         if "reconstruction" in top
         else None,
         tables=read_tables(world),
+        machines=read_machines(top, placed),
     )
 
 
@@ -143,10 +145,15 @@ def _robot(entry: Value, safety: SafetySettings) -> LabRobot:
     return LabRobot(entry.name, model, source, driver, options, start, safety, is_placed, agent)
 
 
-def _check_ports_differ(robots: list[LabRobot], entries: list[Value]) -> None:
+def _check_ports_differ(
+    robots: list[LabRobot], entries: list[Value], machines: tuple[Machine, ...]
+) -> None:
     users: dict[str, str] = {}
+    homes = {robot: machine.name for machine in machines for robot in machine.robots}
     for robot, entry in zip(robots, entries, strict=True):
         port = "" if robot.simulated else robot.options.get("port", "")
+        if port.startswith(("/", "127.", "localhost")):
+            port = f"{homes.get(robot.name)} {port}"
         if port and users.setdefault(port, robot.name) != robot.name:
             raise entry.error(f"{robot.name} has the same port as {users[port]}.")
 

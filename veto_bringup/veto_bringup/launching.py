@@ -3,6 +3,8 @@
 import atexit
 import contextlib
 import sys
+import threading
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -17,10 +19,12 @@ from veto_bringup.lab import Lab
 from veto_bringup.lab_file import load_lab
 from veto_bringup.plan import Plan, Process, prepare
 from veto_bringup.plan_replay import Replay, prepare_replay
+from veto_bringup.watchdog import Watchdog
 from veto_common.errors import VetoError
 from veto_teleop_vr import address
 
 RESPAWN_DELAY_S = 0.5
+WATCH_S = 0.25
 BOOLEAN = ["true", "false"]
 
 
@@ -32,6 +36,7 @@ def describe(lab: Path | None, open_browser: bool) -> Any:
                 "lab", default_value=lab and str(lab), description="The lab file"
             ),
             DeclareLaunchArgument("map", default_value="", description="Replaces the lab's map"),
+            DeclareLaunchArgument("machine", default_value="", description="Runs only its share"),
             _switch("live", "Map while driving"),
             DeclareLaunchArgument("record", default_value="", description="A folder for a rosbag2"),
             _switch("use_sim_time", "Follow /clock"),
@@ -81,7 +86,7 @@ def _start_lab(context: Any) -> list[Any]:
     argument = _reader(context)
     map_path, record = (Path(argument(n)) if argument(n) else None for n in ("map", "record"))
     lab = load_lab(Path(argument("lab")), map_path, argument("live") == "true")
-    port = _port(argument("port"), lab.port)
+    lab, port = lab.on_machine(argument("machine")), _port(argument("port"), lab.port)
     lab = replace(lab, port=port, record=record, rviz=argument("rviz") == "true")
     if argument("lan") == "true":
         lab = lab.on_lan()
@@ -116,7 +121,20 @@ def _run(preparing: contextlib.AbstractContextManager[Plan]) -> list[Any]:
     run = contextlib.ExitStack()
     atexit.register(run.close)
     plan = run.enter_context(preparing)
-    return [_action(plan, process) for process in plan.processes]
+    actions = [_action(plan, process) for process in plan.processes]
+    threading.Thread(target=_watch, args=(plan, actions), daemon=True).start()
+    return actions
+
+
+def _watch(plan: Plan, actions: list[Any]) -> None:
+    watchdogs: dict[int, Watchdog] = {}
+    while True:
+        time.sleep(WATCH_S)
+        running = zip(plan.processes, actions, strict=True)
+        pids = {(action.process_details or {}).get("pid"): own for own, action in running}
+        watchdogs = {p: watchdogs.get(p) or Watchdog(own, p) for p, own in pids.items() if p}
+        for watchdog in watchdogs.values():
+            watchdog.look(time.monotonic())
 
 
 def _action(plan: Plan, process: Process) -> Any:
@@ -128,8 +146,8 @@ def _action(plan: Plan, process: Process) -> Any:
         arguments=list(process.arguments),
         parameters=[plan.parameter_file(process)],
         remappings=list(process.remappings.items()),
-        additional_env=dict(plan.environment),
-        respawn=process.is_node,
+        additional_env={**plan.environment, **process.environment},
+        respawn=process.is_kept_running,
         respawn_delay=RESPAWN_DELAY_S,
         output="screen",
     )

@@ -3,16 +3,18 @@
 import contextlib
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from veto_bringup.lab import LIVE, Lab, LabRobot, Reconstruction, Rules, Vicon
 from veto_bringup.lab_vicon import CALIBRATIONS_SUFFIX
+from veto_bringup.plan_machines import lab_environment, share_of, viewer_names
 from veto_bringup.plan_simulation import LOOPBACK, agent_processes, plan_simulation
 from veto_bringup.process import Process as Process
 from veto_bringup.rviz.config import rviz_processes
 from veto_bringup.venue import Plan as Plan
-from veto_bringup.venue import environment, open_venue, own_domain
+from veto_bringup.venue import Venue, open_venue, own_domain, private_folder
+from veto_bringup.venue import environment as environment
 from veto_bringup.venue import ros_domain as ros_domain
 from veto_common.errors import InputError
 from veto_common.files import write_atomic
@@ -24,25 +26,29 @@ LAB_COPY = "lab.yaml"
 @contextlib.contextmanager
 def prepare(lab: Lab, open_browser: bool = False, use_sim_time: bool = False) -> Iterator[Plan]:
     """Check that the lab can start on this machine, and hold what its run needs."""
-    robots = [robot.name for robot in lab.robots]
-    sounds = list(map(str, lab.rules.sounds)) if lab.rules else []
-    with open_venue(lab.host, lab.port, lab.joining) as venue, own_domain():
+    lab, robots = lab if lab.here else lab.on_machine(None), [robot.name for robot in lab.robots]
+    with contextlib.ExitStack() as held:
+        venue = None
+        if lab.has_local_viewer:
+            venue = held.enter_context(open_venue(lab.host, lab.port, lab.joining))
+        folder = venue.folder if venue else held.enter_context(private_folder())
+        held.enter_context(own_domain())
         processes = (
             *([_recorder(lab, lab.record)] if lab.record else ()),
-            *lab_processes(lab, venue.folder),
-            venue.viewer(sounds=sounds or [""], movements=str(lab.beside_scene(".movements"))),
-            *(rviz_processes(robots, venue.folder, use_sim_time) if lab.rviz else ()),
-            venue.announcer(robots, open_browser),
+            *share_of(lab, lab_processes(lab, folder)),
+            *([_viewer(lab, venue)] if venue else ()),
+            *(rviz_processes(robots, folder, use_sim_time) if lab.rviz else ()),
+            *([venue.announcer(robots, open_browser)] if venue else ()),
         )
-        plan = Plan(processes, environment(lab.discovery), venue.folder)
+        plan = Plan(processes, lab_environment(lab), folder)
         plan.write_parameters(use_sim_time)
         yield plan
 
 
 def node_names(lab: Lab) -> list[str]:
-    """The full names of the nodes that a running lab has."""
-    names = [f"{process.namespace}/{process.executable}" for process in lab_processes(lab, Path())]
-    return [*names, "/veto/viewer"]
+    """The full names of the nodes that a running lab has, on all of its machines."""
+    names = [process.node_name for process in lab_processes(lab, Path())]
+    return [*names, *(f"/veto/{name}" for name in viewer_names(lab).values())]
 
 
 def lab_processes(lab: Lab, folder: Path) -> tuple[Process, ...]:
@@ -80,6 +86,13 @@ def _recorder(lab: Lab, folder: Path) -> Process:
     start_bag(lab, folder)
     parameters = {"folder": str(folder.absolute()), "robots": [r.name for r in lab.robots] or [""]}
     return Process("veto_study", "recorder", parameters=parameters)
+
+
+def _viewer(lab: Lab, venue: Venue) -> Process:
+    sounds = list(map(str, lab.rules.sounds)) if lab.rules else []
+    viewer = venue.viewer(sounds=sounds or [""], movements=str(lab.beside_scene(".movements")))
+    name = viewer_names(lab)[lab.here]
+    return viewer if name == viewer.executable else replace(viewer, remappings={"__node": name})
 
 
 def _map_server(lab: Lab) -> Process:

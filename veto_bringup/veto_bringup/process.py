@@ -12,8 +12,20 @@ class Process:
     parameters: Mapping[str, object] = field(default_factory=dict)
     arguments: tuple[str, ...] = ()
     is_node: bool = True
-    """A node runs as long as the lab does, and is restarted if it dies. Anything else runs once."""
     remappings: Mapping[str, str] = field(default_factory=dict)
+    is_daemon: bool = False
+    """It is no node, but runs as long as the lab does."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """Beside the plan's."""
+
+    @property
+    def is_kept_running(self) -> bool:
+        """Restarted if it dies. Anything else runs once."""
+        return self.is_node or self.is_daemon
+
+    @property
+    def node_name(self) -> str:
+        return f"{self.namespace}/{self.remappings.get('__node', self.executable)}"
 
     @property
     def label(self) -> str:

@@ -13,6 +13,7 @@ from ament_index_python.packages import get_package_prefix
 
 from veto_bringup.process import Process
 from veto_bringup.venue import Plan
+from veto_bringup.watchdog import Watchdog
 from veto_common.errors import BAD_INPUT_EXIT
 
 POLL_S = 0.1
@@ -30,7 +31,7 @@ class Child:
         self.process = process
         self.restarts = 0
         self._command = command_line(plan, process)
-        self._environment = {**os.environ, **plan.environment}
+        self._environment = {**os.environ, **plan.environment, **process.environment}
         self._delay = FIRST_DELAY_S
         self._restart_at: float | None = None
         self._start()
@@ -42,15 +43,17 @@ class Child:
             env=self._environment,
             stdin=subprocess.DEVNULL,
             # Stdout is for the ready line alone.
-            stdout=sys.stderr if self.process.is_node else None,
+            stdout=sys.stderr if self.process.is_kept_running else None,
             # Out of the terminal's reach, so that Ctrl-C arrives once, from the supervisor.
             start_new_session=True,
             preexec_fn=lambda: _libc.prctl(PR_SET_PDEATHSIG, signal.SIGTERM),
         )
+        self._watchdog = Watchdog(self.process, self.running.pid)
 
     def keep_running(self, now: float) -> None:
-        status = self.running.poll()
-        if status is None or not self.process.is_node:
+        if (status := self.running.poll()) is None:
+            self._watchdog.look(now)
+        if status is None or not self.process.is_kept_running:
             return
         if self._restart_at is None:
             healthy = now - self._started_at > HEALTHY_AFTER_S

@@ -52,11 +52,17 @@ class Venue:
 
 
 @contextlib.contextmanager
+def private_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="veto-") as name:
+        yield Path(name)
+
+
+@contextlib.contextmanager
 def open_venue(host: str, port: int, joining: Joining, page: str = "") -> Iterator[Venue]:
     with address.listen(host, port) as probe:
         port = probe.getsockname()[1]
-    with tempfile.TemporaryDirectory(prefix="veto-") as name:
-        folder, key = Path(name), address.new_key()
+    with private_folder() as folder:
+        key = address.new_key()
         write_atomic(folder / "key", key.encode(), PRIVATE)
         identity = joining.identity(host, folder)
         pin = identity.pin if identity else ""
@@ -77,10 +83,18 @@ def open_venue(host: str, port: int, joining: Joining, page: str = "") -> Iterat
         yield Venue(folder, url, parameters)
 
 
-def environment(discovery: str) -> dict[str, str]:
+def environment(discovery: str, server: str = "") -> dict[str, str]:
+    """With the HOST:PORT of a discovery server, nodes ask only that, and nothing is multicast."""
+    by_server = {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
+        "ROS_DISCOVERY_SERVER": server,
+        "ROS_SUPER_CLIENT": "TRUE",
+        "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
+    }
     return {
         # Set whatever the shell says, since sourcing ROS makes it SUBNET without being asked.
         "ROS_AUTOMATIC_DISCOVERY_RANGE": discovery.upper(),
+        **(by_server if server else {}),
         # The matrices are tiny, and idle BLAS threads spin.
         "OPENBLAS_NUM_THREADS": "1",
         "PYTHONUNBUFFERED": "1",

@@ -44,6 +44,7 @@ def run(args: argparse.Namespace) -> Result:
         lines.append(f"  Vicon: {lab.vicon.protocol}, {server}")
     if lab.rules:
         lines.append(f"  rules: {', '.join(file.name for file in lab.rules.files)}")
+    lines += [f"  machine {machine.name}: {machine.share}" for machine in lab.machines]
     viewer = {"host": lab.host, "port": lab.port}
     source = LIVE if lab.live else str(lab.map)
     report = {"map": source, "scene": str(lab.scene), "robots": robots, "viewer": viewer}

@@ -13,10 +13,12 @@ from veto_bringup.doctor.listening import listen
 from veto_bringup.doctor.machine import inspect_machine
 from veto_bringup.lab_file import load_lab
 from veto_bringup.plan import node_names, ros_domain
+from veto_bringup.plan_machines import lab_environment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("lab", type=Path, metavar="LAB", help="the lab file")
+    parser.add_argument("--machine", metavar="NAME", help="of the lab's machines, this one")
     parser.add_argument(
         "--seconds",
         type=arguments.number(1, 600),
@@ -27,11 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> Result:
-    lab, domain = load_lab(args.lab), ros_domain()
+    lab, domain = load_lab(args.lab).on_machine(getattr(args, "machine", None)), ros_domain()
     machine = inspect_machine(lab, domain)
     # The doctor must see what the lab's nodes see, whatever the shell says.
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = lab.discovery.upper()
-    print(f"veto: listening in ROS domain {domain} ({lab.discovery})...", file=sys.stderr)
+    os.environ.update(lab_environment(lab))
+    where = f"through {lab.machines[0].server}" if lab.machines else lab.discovery
+    print(f"veto: listening in ROS domain {domain} ({where})...", file=sys.stderr)
     diagnosis = diagnose(lab, machine, listen(ros_wirings(lab), node_names(lab), args.seconds))
     report = {
         "ok": not diagnosis.problems,

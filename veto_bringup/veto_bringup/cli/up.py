@@ -16,6 +16,7 @@ from veto_common.errors import InputError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("lab", type=Path, metavar="LAB", help="the lab file")
+    parser.add_argument("--machine", metavar="NAME", help="run this machine's share of the lab")
     add_lab_arguments(parser)
     parser.add_argument("--sim-time", action="store_true", help="follow /clock, as of a bag")
     parser.add_argument("--open", action="store_true", help="open the browser once ready")
@@ -38,6 +39,7 @@ def add_viewer_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Result:
     lab = replace(load_lab(args.lab), record=args.record, rviz=args.rviz)
+    lab = lab.on_machine(getattr(args, "machine", None))
     if lab.study:
         return _run_study(lab, lab.study, args)
     return run_lab(lab, args.port, args.open, args.lan, args.sim_time)
@@ -62,5 +64,12 @@ def run_lab(
         for warning in lab.warnings:
             print(f"veto: warning: {warning}", file=sys.stderr)
         names = ", ".join(robot.name for robot in lab.robots) or "a world"
+        if lab.here:
+            names = f"{lab.here.name}'s share ({lab.here.share})"
+            print(
+                "veto: other ROS programs join with "
+                f"ROS_DISCOVERY_SERVER={lab.machines[0].server} ROS_SUPER_CLIENT=TRUE",
+                file=sys.stderr,
+            )
         print(f"veto: starting {names} in {lab.map_name}; Ctrl-C ends the lab.", file=sys.stderr)
         return Result("", status=supervise(plan))

@@ -11,6 +11,7 @@ from veto_bringup.doctor.snapshot import Graph, Machine
 from veto_bringup.doctor.topic_checks import check_topic
 from veto_bringup.lab import Lab
 from veto_bringup.plan import node_names
+from veto_bringup.plan_machines import viewer_names
 from veto_common.health import Level
 from veto_robit.ros_driver.wiring import SHARED_TF, SHARED_TF_STATIC, TOPICS, Wiring, read_wiring
 
@@ -34,8 +35,9 @@ def ros_wirings(lab: Lab) -> list[Wiring]:
 def diagnose(lab: Lab, machine: Machine, graph: Graph) -> Diagnosis:
     planned, wirings = node_names(lab), ros_wirings(lab)
     running = machine.lab_started or any(node in graph.nodes for node in planned)
+    viewer = f"/veto/{viewer_names(lab).get(lab.here)}" if lab.here else VIEWER
     findings = [
-        *check_machine(lab, machine, viewer_runs=VIEWER in graph.nodes),
+        *check_machine(lab, machine, viewer_runs=viewer in graph.nodes),
         *(found for wiring in wirings for found in RobotCheck(lab, wiring, graph).findings()),
         *(
             found

@@ -15,11 +15,11 @@ SERIAL_PATTERNS = ("ttyUSB*", "ttyACM*")
 
 
 def inspect_machine(lab: Lab, domain: int) -> Machine:
-    paths = {path for robot in lab.robots for path in device_paths(robot)}
+    paths = {path for robot in lab.local_robots for path in device_paths(robot)}
     ports = (str(port) for pattern in SERIAL_PATTERNS for port in Path("/dev").glob(pattern))
     return Machine(
         lab_started=_lab_holds(domain),
-        port_error=_port_error(lab),
+        port_error=_port_error(lab) if lab.has_local_viewer else "",
         devices={path: _device(path) for path in paths},
         serial_ports=tuple(sorted(ports)),
         environment={key: value for key, value in os.environ.items() if key.startswith("ROS_")},

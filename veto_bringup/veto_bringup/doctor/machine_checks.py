@@ -9,7 +9,7 @@ from veto_bringup.lab import Lab
 
 
 def check_machine(lab: Lab, machine: Machine, viewer_runs: bool) -> Iterator[Finding]:
-    for robot in lab.robots:
+    for robot in lab.local_robots:
         for path in device_paths(robot):
             if fault := _device_fault(path, machine.devices[path], machine):
                 code, what, fix = fault

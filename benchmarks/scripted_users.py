@@ -1,0 +1,92 @@
+"""Scripted operators and an editor, who keep at it through every fault."""
+
+import asyncio
+import contextlib
+import itertools
+import math
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+
+from veto_teleop_vr import protocol
+from veto_teleop_vr.client import COMMAND_PERIOD_S, Client, LabError, connect
+from veto_teleop_vr.scene_client import SceneClient, adding, setting
+
+RATES = range(5, 35)
+"""Degrees a second. Each is held for two commands, so one comes round again after 3 s."""
+TURN_S, REST_S = 2.0, 0.7
+EDIT_PERIOD_S, EDIT_PATIENCE_S = 0.6, 4.0
+
+
+async def keep_at(url: str, name: str, work: Callable[[Client], Awaitable[object]]) -> None:
+    client = None
+    while True:
+        with contextlib.suppress(LabError, TimeoutError):
+            async with connect(url, name, client) as client:
+                await work(client)
+        await asyncio.sleep(0.2)
+
+
+class Rival:
+    """Turns a robot one way, and takes turns with a rival who turns it the other. It sends commands
+    whether it has the lease or not, each as a new press: only the lab keeps the two apart."""
+
+    def __init__(self, robot: str, sign: int) -> None:
+        self.robot = robot
+        self.sent = {sign * rate: deque[float](maxlen=8) for rate in RATES}
+        """When each rate was last sent."""
+
+    async def work(self, lab: Client) -> None:
+        taking = asyncio.ensure_future(self._take_turns(lab))
+        try:
+            for rate in itertools.cycle([rate for rate in self.sent for _ in range(2)]):
+                beacon = state.beacon if (state := lab.states.get(self.robot)) else 0.0
+                self.sent[rate].append(time.monotonic())
+                await lab.send(
+                    protocol.Drive(self.robot, 0.0, math.radians(rate), True, beacon, beacon)
+                )
+                await asyncio.sleep(COMMAND_PERIOD_S)
+        finally:
+            taking.cancel()
+
+    async def _take_turns(self, lab: Client) -> None:
+        while True:
+            await asyncio.sleep(COMMAND_PERIOD_S)
+            robot = lab.robots.get(self.robot)
+            if robot and robot.online and robot.driver_id in ("", lab.operator_id):
+                with contextlib.suppress(LabError):
+                    await lab.take(self.robot)
+                    await asyncio.sleep(TURN_S)
+                    await lab.release(self.robot)
+                    await asyncio.sleep(REST_S)
+
+
+class Editor:
+    def __init__(self, most_nodes: int) -> None:
+        """Past `most_nodes` it moves those that it has added."""
+        self.acknowledged: list[str] = []
+        self.seen_at = -math.inf
+        """When it began the last edit that it has since seen in the scene."""
+        self._most_nodes = most_nodes
+        self._numbers = itertools.count()
+
+    async def work(self, lab: Client) -> None:
+        scene = SceneClient(lab)
+        while True:
+            await lab.next_frame()
+            with contextlib.suppress(LabError, TimeoutError):
+                await asyncio.wait_for(self._edit(lab, scene), EDIT_PATIENCE_S)
+                await asyncio.sleep(EDIT_PERIOD_S)
+
+    async def _edit(self, lab: Client, scene: SceneClient) -> None:
+        began, number = time.monotonic(), next(self._numbers)
+        if len(self.acknowledged) < self._most_nodes:
+            await scene.edit(adding("group", node := f"n{number}", node_id=node))
+            self.acknowledged.append(node)
+        else:
+            await scene.edit(
+                setting(self.acknowledged[number % self._most_nodes], name=f"n{number}")
+            )
+        while not any(node.name == f"n{number}" for node in reversed((await scene.scene()).nodes)):
+            await lab.next_frame()
+        self.seen_at = began
