@@ -5,16 +5,24 @@ import os
 import shutil
 import socket
 import sys
+import time
+from pathlib import Path
 
 from veto_common.errors import BAD_INPUT_EXIT
 
 PROGRAM = "fast-discovery-server"
+PROFILES, PROFILE_VARIABLE = Path(__file__).with_name("dds"), "FASTRTPS_DEFAULT_PROFILES_FILE"
+MISSED_AFTER_S = 4.5
+"""Just over the lease in server.xml. Nodes introduce themselves to a restarted server only if
+they have missed the old one."""
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("server", metavar="HOST:PORT")
-    host, _, port = parser.parse_known_args()[0].server.partition(":")
+    parser.add_argument("mark", type=Path, help="a file that shows that it has run before")
+    args, _ = parser.parse_known_args()
+    host, _, port = args.server.partition(":")
     if not (program := shutil.which(PROGRAM)):
         return _refuse(f"{PROGRAM} is not installed; it comes with rmw_fastrtps_cpp.")
     try:
@@ -26,10 +34,15 @@ def main() -> int:
             f"the discovery server cannot listen on {host} port {port} ({error.strerror}); "
             "is that this machine's address, and is no other lab using the port?"
         )
-    # It would otherwise look for a server itself.
-    os.environ.pop("ROS_DISCOVERY_SERVER", None)
+    if args.mark.exists():
+        time.sleep(MISSED_AFTER_S)
+    args.mark.touch()
+    # These are meant for nodes.
+    for name in ("ROS_DISCOVERY_SERVER", PROFILE_VARIABLE):
+        os.environ.pop(name, None)
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    return os.execv(program, [program, "-i", "0", "-l", own, "-p", port])
+    profile = str(PROFILES / "server.xml")
+    return os.execv(program, [program, "-i", "0", "-l", own, "-p", port, "-x", profile])
 
 
 def _refuse(cause: str) -> int:

@@ -35,7 +35,7 @@ def prepare(lab: Lab, open_browser: bool = False, use_sim_time: bool = False) ->
         held.enter_context(own_domain())
         processes = (
             *([_recorder(lab, lab.record)] if lab.record else ()),
-            *share_of(lab, lab_processes(lab, folder)),
+            *share_of(lab, lab_processes(lab, folder), folder),
             *([_viewer(lab, venue)] if venue else ()),
             *(rviz_processes(robots, folder, use_sim_time) if lab.rviz else ()),
             *([venue.announcer(robots, open_browser)] if venue else ()),

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import Path
 
 from veto_bringup.lab import Lab, Machine
 from veto_bringup.process import Process
@@ -15,7 +16,7 @@ def lab_environment(lab: Lab) -> dict[str, str]:
     return environment(lab.discovery, lab.machines[0].server if lab.machines else "")
 
 
-def share_of(lab: Lab, processes: Iterable[Process]) -> list[Process]:
+def share_of(lab: Lab, processes: Iterable[Process], folder: Path) -> list[Process]:
     """Of those behind the viewer node."""
     if not lab.here:
         return list(processes)
@@ -24,8 +25,9 @@ def share_of(lab: Lab, processes: Iterable[Process]) -> list[Process]:
         for p in processes
         if _home(lab, p) is lab.here
     ]
+    arguments = lab.here.server, str(folder / "discovery")
     discovery = Process(
-        "veto_bringup", "discovery", arguments=(lab.here.server,), is_node=False, is_daemon=True
+        "veto_bringup", "discovery", arguments=arguments, is_node=False, is_daemon=True
     )
     return [discovery, *own] if lab.here.server else own
 

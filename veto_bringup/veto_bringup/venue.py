@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from veto_bringup.discovery import PROFILE_VARIABLE, PROFILES
 from veto_bringup.lab_viewer import Joining
 from veto_bringup.process import Process
 from veto_common.errors import VetoError
@@ -89,6 +90,7 @@ def environment(discovery: str, server: str = "") -> dict[str, str]:
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "ROS_DISCOVERY_SERVER": server,
         "ROS_SUPER_CLIENT": "TRUE",
+        PROFILE_VARIABLE: os.environ.get(PROFILE_VARIABLE) or str(PROFILES / "node.xml"),
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
     }
     return {
