@@ -26,8 +26,16 @@ from veto_bringup.venue import private_folder
 from veto_common.health import Health, Level
 from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode
+from veto_common.ros.tf_buffer import seconds
 
 POLL_S = 0.05
+NIMBLE = """version: 1
+footprint: {front: 0.25, rear: 0.25, width: 0.5, corner_radius: 0.25}
+height: 0.4
+limits: {linear: 1.0, angular: 2.0, angular_accel: 100}
+laser: {mount: [0, 0, 0.3, 0]}
+"""
+"""The gate need not ramp this model's turns, so each rate at the port names its command."""
 RARE_FRAMES = "window.requestAnimationFrame = f => setTimeout(() => f(performance.now()), 2000)"
 """Drawn in software, the page would take a core."""
 PAGE_IS_LIVE = "window.veto?.levelLoaded && Object.values(veto.robots).filter(r => r.live).length"
@@ -54,17 +62,17 @@ class BusyLab:
 
     async def watch(self) -> None:
         while True:
-            now = time.monotonic()
+            calendar = time.time() - (now := time.monotonic())
             for child in self.children:
                 child.keep_running(now)
             for report in self._reports.drain():
                 if report.status[0].level[0] < Level.ERROR:
-                    age = time.time() - report.header.stamp.sec - report.header.stamp.nanosec * 1e-9
-                    self._well_at[report.status[0].name] = now - age
+                    self._well_at[report.status[0].name] = seconds(report.header.stamp) - calendar
             for name, audit in self.audits.items():
                 audit.read_port()
                 for truth in self._truths[name].drain():
-                    audit.see(convert.yaw_of(truth.pose.orientation), now, self.trusts_simulator)
+                    at = seconds(truth.header.stamp) - calendar
+                    audit.see(convert.yaw_of(truth.pose.orientation), at, self.trusts_simulator)
             await asyncio.sleep(POLL_S)
 
     async def missing_since(self, moment: float) -> list[str]:
@@ -118,4 +126,6 @@ async def busy_lab(most_nodes: int) -> AsyncIterator[BusyLab]:
 
 def _lab_in(folder: Path) -> Lab:
     lab = replace(load_lab(DEMO_LAB), port=0, rules=Rules(EXAMPLE_RULES[1:]))
-    return replace(lab, record=folder / "bag", scene=folder / "scene.json")
+    (model := folder / "nimble.yaml").write_text(NIMBLE)
+    robots = tuple(replace(robot, model_source=str(model)) for robot in lab.robots)
+    return replace(lab, robots=robots, record=folder / "bag", scene=folder / "scene.json")

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from benchmarks.audit import WRONGS
 from benchmarks.busy_lab import POLL_S, BusyLab, busy_lab
 from benchmarks.harness import Figure, Options
 from veto_bringup.supervisor import Child
@@ -42,9 +43,7 @@ async def _run(count: int, dice: random.Random) -> list[Figure]:
         kept = read_scene(busy.lab.scene).tree.nodes
         assert busy.lab.record
         wrongs = {
-            "Speeds written with no fresh command": sum(a.stale_commands for a in audits),
-            "Moments of motion with no speed written": sum(a.runaways for a in audits),
-            "Moments with two drivers": sum(audit.double_drives for audit in audits),
+            **{wrong: sum(audit.wrongs[wrong] for audit in audits) for wrong in WRONGS},
             "Acknowledged edits lost": sum(node not in kept for node in edits),
             "Damaged places in the bag": len(Bag(busy.lab.record).damage),
             "Page reloads": int(not await busy.page.evaluate("window.isTheFirstLoad")),

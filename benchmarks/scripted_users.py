@@ -15,7 +15,9 @@ from veto_teleop_vr.scene_client import SceneClient, adding, setting
 RATES = range(5, 35)
 """Degrees a second. Each is held for two commands, so one comes round again after 3 s."""
 TURN_S, REST_S = 2.0, 0.7
-EDIT_PERIOD_S, EDIT_PATIENCE_S = 0.6, 4.0
+UNANSWERED_S = 3.0
+"""For how long a request that got no answer may yet be carried out."""
+EDIT_PERIOD_S, EDIT_PATIENCE_S = 0.6, 3.0
 
 
 async def keep_at(url: str, name: str, work: Callable[[Client], Awaitable[object]]) -> None:
@@ -35,8 +37,14 @@ class Rival:
         self.robot = robot
         self.sent = {sign * rate: deque[float](maxlen=8) for rate in RATES}
         """When each rate was last sent."""
+        self.last_lease = (-math.inf, -math.inf)
+        """When it was asked for, and when granted."""
+        self.could_take_until = -math.inf
+        """No request of its own can have got it the lease later than this."""
 
     async def work(self, lab: Client) -> None:
+        # One who comes back is given their robot again.
+        self.could_take_until = time.monotonic() + UNANSWERED_S
         taking = asyncio.ensure_future(self._take_turns(lab))
         try:
             for rate in itertools.cycle([rate for rate in self.sent for _ in range(2)]):
@@ -55,10 +63,21 @@ class Rival:
             robot = lab.robots.get(self.robot)
             if robot and robot.online and robot.driver_id in ("", lab.operator_id):
                 with contextlib.suppress(LabError):
-                    await lab.take(self.robot)
+                    await self._take(lab)
                     await asyncio.sleep(TURN_S)
                     await lab.release(self.robot)
                     await asyncio.sleep(REST_S)
+
+    async def _take(self, lab: Client) -> None:
+        asked_at, earlier, self.could_take_until = time.monotonic(), self.could_take_until, math.inf
+        try:
+            await lab.take(self.robot)
+        except LabError as error:
+            is_refused = "is driving" in str(error)
+            self.could_take_until = earlier if is_refused else time.monotonic() + UNANSWERED_S
+            raise
+        self.last_lease = asked_at, time.monotonic()
+        self.could_take_until = max(earlier, time.monotonic())
 
 
 class Editor:

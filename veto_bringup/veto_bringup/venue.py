@@ -86,17 +86,18 @@ def open_venue(host: str, port: int, joining: Joining, page: str = "") -> Iterat
 
 def environment(discovery: str, server: str = "") -> dict[str, str]:
     """With the HOST:PORT of a discovery server, nodes ask only that, and nothing is multicast."""
+    profile = PROFILES / ("node.xml" if server else "alone.xml")
     by_server = {
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
         "ROS_DISCOVERY_SERVER": server,
         "ROS_SUPER_CLIENT": "TRUE",
-        PROFILE_VARIABLE: os.environ.get(PROFILE_VARIABLE) or str(PROFILES / "node.xml"),
         "RMW_IMPLEMENTATION": "rmw_fastrtps_cpp",
     }
     return {
         # Set whatever the shell says, since sourcing ROS makes it SUBNET without being asked.
         "ROS_AUTOMATIC_DISCOVERY_RANGE": discovery.upper(),
         **(by_server if server else {}),
+        PROFILE_VARIABLE: os.environ.get(PROFILE_VARIABLE) or str(profile),
         # The matrices are tiny, and idle BLAS threads spin.
         "OPENBLAS_NUM_THREADS": "1",
         "PYTHONUNBUFFERED": "1",

@@ -20,6 +20,8 @@ from veto_teleop_vr.viewer import Viewer, call
 
 EDITS_PER_SECOND, EDIT_BURST = 30, 120
 PATIENCE_S = 8.0
+MATCHING_S = 0.5
+"""From when a new node is seen until its services can be reached."""
 SCENE_NODE = "The scene node"
 
 
@@ -31,6 +33,7 @@ class SceneDesk:
         # One at a time, since a service drops what it has no room for.
         self._turn = asyncio.Lock()
         self._news = asyncio.Event()
+        self._writers: set[bytes] = set()
         self._rates = WeakKeyDictionary[Session, Rate]()
         viewer.node.subscribe(topics.SCENE, self._on_scene)
         handle = viewer.hub.handle
@@ -50,7 +53,7 @@ class SceneDesk:
         except TimeoutError:
             raise RequestError(f"{SCENE_NODE} is busy, or does not answer.") from None
         try:
-            response = await call(service, request, SCENE_NODE, patience_s)
+            response = await self._call(service, request, patience_s)
         except RequestError as silence:
             raise RequestError(
                 f"{silence} See whether the change came before repeating it."
@@ -65,6 +68,27 @@ class SceneDesk:
                 while not self.scene or self.scene.revision < response.revision:
                     await self._news.wait()
         return response
+
+    async def _call(self, service: Client, request: Any, patience_s: float) -> Any:
+        """DDS lists a dead node for 20 s, and a request to it would hold up all that follow."""
+        if self._has_restarted():
+            await asyncio.sleep(MATCHING_S)
+        answer = asyncio.ensure_future(call(service, request, SCENE_NODE, patience_s))
+        try:
+            while not (await asyncio.wait([answer], timeout=MATCHING_S / 2))[0]:
+                if self._has_restarted():
+                    await asyncio.wait([answer], timeout=MATCHING_S)
+                    if not answer.done():
+                        raise RequestError(f"{SCENE_NODE} was restarted.")
+            return answer.result()
+        finally:
+            answer.cancel()
+
+    def _has_restarted(self) -> bool:
+        """Since this was last asked."""
+        writers = self._viewer.node.get_publishers_info_by_topic(topics.SCENE.name)
+        known, self._writers = self._writers, {bytes(each.endpoint_gid) for each in writers}
+        return bool(known and self._writers - known)
 
     def _edit(
         self, session: Session, action: str, changes: Sequence[protocol.Change] = ()
