@@ -32,7 +32,7 @@ POLL_S = 0.05
 NIMBLE = """version: 1
 footprint: {front: 0.25, rear: 0.25, width: 0.5, corner_radius: 0.25}
 height: 0.4
-limits: {linear: 1.0, angular: 2.0, angular_accel: 100}
+limits: {linear: 1.0, angular: 2.0, angular_accel: 50}
 laser: {mount: [0, 0, 0.3, 0]}
 """
 """The gate need not ramp this model's turns, so each rate at the port names its command."""

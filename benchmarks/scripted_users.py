@@ -12,8 +12,8 @@ from veto_teleop_vr import protocol
 from veto_teleop_vr.client import COMMAND_PERIOD_S, Client, LabError, connect
 from veto_teleop_vr.scene_client import SceneClient, adding, setting
 
-RATES = range(5, 35)
-"""Degrees a second. Each is held for two commands, so one comes round again after 3 s."""
+RATES = range(3, 28)
+"""Degrees a second. Each is held for two commands, so one comes round again after 2.5 s."""
 TURN_S, REST_S = 2.0, 0.7
 UNANSWERED_S = 3.0
 """For how long a request that got no answer may yet be carried out."""

@@ -14,7 +14,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from runtime.environment import repair_cmake_exports
@@ -93,7 +93,7 @@ def _new_venv(folder: Path) -> Command:
 
 
 def _run(
-    command: Command | list[str], folder: Path | None = None, env: dict[str, str] | None = None
+    command: Sequence[str | Path], folder: Path | None = None, env: dict[str, str] | None = None
 ) -> None:
     subprocess.run(command, cwd=folder, env=env, check=True)
 

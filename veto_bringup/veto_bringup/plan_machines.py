@@ -34,8 +34,10 @@ def share_of(lab: Lab, processes: Iterable[Process], folder: Path) -> list[Proce
 
 def viewer_names(lab: Lab) -> dict[Machine | None, str]:
     """Every viewer node but the first is named after its machine."""
-    first, *others = [machine for machine in lab.machines if machine.has_viewer] or [None]
-    return {first: "viewer"} | {other: f"viewer_{other.ros_name}" for other in others if other}
+    homes = [machine for machine in lab.machines if machine.has_viewer]
+    if not homes:
+        return {None: "viewer"}
+    return {home: "viewer" if home is homes[0] else f"viewer_{home.ros_name}" for home in homes}
 
 
 def _home(lab: Lab, process: Process) -> Machine:

@@ -4,11 +4,10 @@ import argparse
 import contextlib
 import json
 import math
-import os
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from veto_bringup.lab_roomsworld import robots_of
 from veto_bringup.lab_scene import kept_for
 from veto_bringup.plan import prepare
 from veto_bringup.plan_simulation import HOUSE_FILE, POSES_FILE
+from veto_bringup.streams import stdout_to_stderr
 from veto_bringup.supervisor import Child, supervise
 from veto_common.errors import VetoError
 from veto_common.files import write_atomic
@@ -61,7 +61,7 @@ def run_as_lab(house: House, roles: Sequence[Role], args: argparse.Namespace) ->
         lab = replace(lab, port=lab.port if args.port is None else args.port)
         print(f"veto: starting {source.name}; Ctrl-C ends it.", file=sys.stderr)
         with prepare(lab.on_lan() if args.lan else lab, not args.no_open) as plan:
-            with _stdout_to_stderr() if args.json else contextlib.nullcontext():
+            with stdout_to_stderr() if args.json else contextlib.nullcontext():
                 if supervise(plan, watch.is_over):
                     raise VetoError("the lab could not start.")
             restore(house, plan.folder / HOUSE_FILE)
@@ -70,18 +70,6 @@ def run_as_lab(house: House, roles: Sequence[Role], args: argparse.Namespace) ->
         pose = poses.get(robot.name, robot.start)
         house.robots[own.name] = house.robots[own.name]._replace(pose=pose)
     return Outcome(house.stored, house.blocks, round(watch.seconds, 2), [])
-
-
-@contextlib.contextmanager
-def _stdout_to_stderr() -> Iterator[None]:
-    """Of child processes too."""
-    saved = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        os.dup2(saved, 1)
-        os.close(saved)
 
 
 def _warn(text: str) -> None:

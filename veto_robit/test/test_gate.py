@@ -3,8 +3,12 @@ from dataclasses import replace
 
 import pytest
 
+from veto_common.geometry import Pose
+from veto_robit.driver import Odometry
+from veto_robit.model import load_model
 from veto_robit.safety.latch import StopLatch
 from veto_robit.safety.motion import STILL, Speed
+from veto_robit.safety.tracker import Tracker
 
 
 def test_an_idle_robot_is_sent_nothing(rig):
@@ -157,3 +161,11 @@ def test_cmd_vel_that_waited_for_a_frozen_gate_is_dropped(rig):
     rig.robit.step(rig.now)
     rig.robit.command_from_outside(Speed(0.3, 0), rig.now)
     assert rig.speed == STILL
+
+
+def test_a_garbled_speed_is_soon_forgotten():
+    limits = load_model("patrolbot").limits
+    tracker = Tracker(limits, 0.15, 0.0)
+    tracker.correct(Odometry(Pose(), 32.0, -570.0), 0.0)
+    assert limits.linear < tracker.speed.linear <= 3 * limits.linear
+    assert limits.angular < -tracker.speed.angular <= 3 * limits.angular

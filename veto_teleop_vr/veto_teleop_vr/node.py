@@ -121,6 +121,11 @@ class ViewerNode(VetoNode):
     def _serve(self) -> None:
         with contextlib.suppress(asyncio.CancelledError):
             self._viewer.loop.run_until_complete(self._serving)
+        # Requests that still await an answer.
+        if left := asyncio.all_tasks(self._viewer.loop):
+            for task in left:
+                task.cancel()
+            self._viewer.loop.run_until_complete(asyncio.wait(left, timeout=1))
 
 
 def _read_key(path: Path) -> str:

@@ -21,6 +21,7 @@ BENCHMARKS = (
     "level",
     "localize",
     "navigate",
+    "readers",
     "reconstruct",
     "relay",
     "replay",

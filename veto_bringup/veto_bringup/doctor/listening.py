@@ -15,6 +15,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from veto_bringup.doctor.snapshot import Endpoint, Graph, RosRobot, Stream, Topic
+from veto_bringup.streams import stdout_to_stderr
 from veto_common.health import Health, Level
 from veto_common.ros import topics
 from veto_common.ros.tf_buffer import TransformError, seconds
@@ -33,7 +34,7 @@ FOREVER_S = 1e9
 
 def listen(wirings: Iterable[Wiring], planned: Iterable[str], longest_s: float) -> Graph:
     """It ends early only once everything has been heard; absence takes the whole time to show."""
-    with _stdout_to_stderr(), _own_node() as node:
+    with stdout_to_stderr(), _own_node() as node:
         executor = SingleThreadedExecutor(context=node.context)
         executor.add_node(node)
         listener = _Listener(node, wirings, planned)
@@ -55,18 +56,6 @@ def _own_node() -> Iterator[Node]:
     finally:
         node.destroy_node()
         context.try_shutdown()
-
-
-@contextmanager
-def _stdout_to_stderr() -> Iterator[None]:
-    """Fast DDS logs to stdout, which is for the report alone."""
-    stdout = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        os.dup2(stdout, 1)
-        os.close(stdout)
 
 
 class _Listener:

@@ -1,8 +1,8 @@
 """Rooms: a watershed on the distance to the walls, divided only where the way narrows."""
 
-import cv2
 import numpy as np
 
+from veto_mapping.level.interior import spread as spread
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import Mask
 from veto_mapping.maps.raster import Field, Labels
@@ -29,18 +29,6 @@ def find_rooms(floor: Mask, cell: float) -> Labels:
     numbers = np.zeros(len(areas), dtype=np.int32)
     numbers[kept] = np.arange(1, len(kept) + 1)
     return numbers[merged][basins]
-
-
-def spread(labels: Labels, into: Mask, steps: int) -> Labels:
-    """Grow labels into the unlabelled cells of `into`, a cell each step."""
-    grown = labels.astype(np.float32)
-    square, cross = (
-        cv2.getStructuringElement(s, (3, 3)) for s in (cv2.MORPH_RECT, cv2.MORPH_CROSS)
-    )
-    for step in range(steps):
-        wider = cv2.dilate(grown, cross if step % 2 else square)
-        cv2.copyTo(wider, raster.as_image(into & (grown == 0)), grown)
-    return grown.astype(np.int32)
 
 
 def _flood(room: Field, cell: float) -> Labels:

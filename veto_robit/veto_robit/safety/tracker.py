@@ -2,11 +2,15 @@
 
 import math
 
-from veto_common.geometry import Pose
+from veto_common.geometry import Pose, clamp
 from veto_robit.driver import Odometry
 from veto_robit.model import Limits
 from veto_robit.safety.motion import STILL, Speed
 from veto_robit.safety.sweep import follow
+
+MOST_TOO_FAST = 3
+"""Times the model's limit. More is a garbled report, whose stopping path would take the gate
+seconds and gigabytes to sweep."""
 
 
 class Tracker:
@@ -28,9 +32,12 @@ class Tracker:
         """A robot that is faster than it should be, even allowing for lag, is believed."""
         self.advance(now)
         self.odom = odometry.pose
-        measured = Speed(odometry.linear, odometry.angular)
+        linear, angular = MOST_TOO_FAST * self._limits.linear, MOST_TOO_FAST * self._limits.angular
+        measured = Speed(
+            clamp(odometry.linear, -linear, linear), clamp(odometry.angular, -angular, angular)
+        )
         at_least = follow(measured, STILL, self._limits, self._reaction_s)
-        if math.isfinite(sum(at_least)):
+        if math.isfinite(odometry.linear + odometry.angular):
             self.speed = Speed(
                 *(max(pair, key=abs) for pair in zip(self.speed, at_least, strict=True))
             )
