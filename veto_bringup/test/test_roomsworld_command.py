@@ -116,7 +116,7 @@ def test_a_lab_takes_the_configs_robots_unless_it_lists_its_own(tmp_path):
 
 
 def test_the_manuals_agent_drives_up_to_the_door(run, tmp_path):
-    manual = (Path(__file__).parents[2] / "docs" / "roomsworld.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "reference/roomsworld.md").read_text()
     (tmp_path / "mine.py").write_text(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[0])
     (robot,) = run("--agent", "mine.py")["robots"]
     assert (robot["halted"], robot["metres"]) == (True, pytest.approx(3, abs=0.1))

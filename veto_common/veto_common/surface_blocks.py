@@ -1,4 +1,4 @@
-"""The blocks of the cameras' mesh, as they travel. docs/protocol.md gives the format."""
+"""The blocks of the cameras' mesh, as they travel. docs/reference/protocol.md gives the format."""
 
 import struct
 from collections.abc import Iterator

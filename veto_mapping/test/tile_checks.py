@@ -1,4 +1,4 @@
-"""Reads tiles as docs/protocol.md describes them, sharing no code with their writer."""
+"""Reads tiles as docs/reference/protocol.md describes them, sharing no code with their writer."""
 
 import struct
 import zlib

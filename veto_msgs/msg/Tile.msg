@@ -1,4 +1,4 @@
-# One square of a live level. docs/protocol.md gives the format of its data.
+# One square of a live level. docs/reference/protocol.md gives the format of its data.
 int32 column
 int32 row
 uint32 digest  # of the data; never 0

@@ -25,7 +25,7 @@ from veto_sim.world import World
 DEMO_ROOMSWORLD = Path(__file__).parents[2] / "veto_bringup/veto_bringup/worlds/rooms.txt"
 BUILDING = load_map(DEMO_ROOMSWORLD)
 INIT = "INIT {ClassName USARBot.%s} {Name R1} {Location 2,1.5,-0.2} {Rotation 0,0,0}"
-DOCS = Path(__file__).parents[2] / "docs" / "usarsim.md"
+DOCS = Path(__file__).parents[2] / "docs" / "reference/usarsim.md"
 
 
 def new_arena(**settings):

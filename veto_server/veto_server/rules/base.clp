@@ -1,4 +1,4 @@
-;;; What every rule file can count on. docs/rules.md describes it.
+;;; What every rule file can count on. docs/reference/rules.md describes it.
 
 (defmodule MAIN (export ?ALL))
 

@@ -1,4 +1,4 @@
-"""A tile as bytes, which docs/protocol.md describes, and the textures that all tiles share."""
+"""A tile as bytes (see docs/reference/protocol.md), and the textures that all tiles share."""
 
 import struct
 import zlib

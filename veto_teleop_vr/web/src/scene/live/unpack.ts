@@ -32,7 +32,7 @@ export interface TileData {
   moved: boolean;
 }
 
-/** Reads the format that docs/protocol.md describes. */
+/** Reads the format that docs/reference/protocol.md describes. */
 export async function unpackTileData(data: Uint8Array): Promise<TileData> {
   if (data[0] !== FORMAT) throw new Error("The level has a newer format. Reload the page.");
   const packed = new Blob([data.slice(2)]).stream();
