@@ -11,7 +11,7 @@ from veto_common.errors import VetoError
 from veto_common.geometry import Pose
 from veto_common.health import Health, Level
 from veto_common.ros import convert, topics
-from veto_common.ros.node import VetoNode, run_node
+from veto_common.ros.node import Inbox, VetoNode, run_node
 from veto_robit.driver import Driver, DriverSetup, driver_class
 from veto_robit.model import load_model
 from veto_robit.robit import PERIOD_S, Robit
@@ -68,7 +68,7 @@ class RobitNode(VetoNode):
         self._logged_timeouts = 0
         self._logged_level = Level.OK
         self._quiet_until = time.monotonic() + CONNECTING_S
-        self.subscribe(topics.COMMAND, self._on_command)
+        self._commands = Inbox(self.subscribe(topics.COMMAND, self._on_commands))
         self.subscribe(topics.CMD_VEL, self._on_cmd_vel)
         self.subscribe(topics.STOP, self._on_stop)
         self.subscribe(topics.WORLD, self._on_world)
@@ -139,6 +139,13 @@ class RobitNode(VetoNode):
         if self._robit.gate.deadman.timeouts != self._logged_timeouts:
             self._logged_timeouts = self._robit.gate.deadman.timeouts
             self.log.warning("Stopped: the operator's commands ceased to arrive in time.")
+
+    def _on_commands(self, first: Any) -> None:
+        """After a stall, what waited from a lease that has since ended must not be carried out."""
+        waiting = [first, *self._commands.drain()]
+        ends = [at for at, message in enumerate(waiting) if not message.operator_id]
+        for message in waiting[max(ends, default=0) :]:
+            self._on_command(message)
 
     def _on_command(self, message: Any) -> None:
         if not message.operator_id:
