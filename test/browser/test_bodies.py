@@ -109,6 +109,8 @@ def test_calibrating_adds_tracked_feet_and_a_recentred_headset_is_noticed(wearer
     assert compose(VICON_FROM_ROOM, in_room)[:2] == pytest.approx(FEET["L_Foot"], abs=0.15)
 
     vr.act(wearer, "headset.recenter()")
+    # Otherwise the next check could find that the calibration still holds.
+    vr.act(wearer, "headset.position.x += 1")
     wearer.until("veto.calibration.note?.title == 'The headset was recentred'")
 
 

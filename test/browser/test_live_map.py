@@ -242,8 +242,14 @@ def test_a_lost_robot_is_unmistakable_and_its_driver_sets_its_pose(open_viewer, 
 
     lab.confidence = 0.4
     viewer.sees("#fix[data-severity=calm]", "40%")
-    viewer.page.click("#save-map")
-    viewer.sees("#saving", "Saved as <b>map.yaml</b>.")
+
+    def is_saved():
+        """A viewer that has just started may not know of the mapper yet, and says so."""
+        if viewer.shows("#saving", "Saved as <b>map.yaml</b>."):
+            return True
+        return viewer.shows("#saving", "Saving the map") is False and viewer.page.click("#save-map")
+
+    wait_until(is_saved, "the map to be saved", 150)
 
 
 def test_a_headset_sets_a_lost_robots_pose_and_visits_the_live_model(open_viewer, lab, wait_until):

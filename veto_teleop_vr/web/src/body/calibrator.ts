@@ -40,6 +40,7 @@ export class Calibrator {
   private isDismissed = false;
   private strikes = 0;
   private recentres = 0;
+  private recentredAt = Number.NEGATIVE_INFINITY;
 
   constructor(
     private readonly services: Services,
@@ -78,6 +79,8 @@ export class Calibrator {
     this.latest = found;
     if (!roomFromVicon.length) this.roomFromVicon = this.trouble = undefined;
     if (residualM === null || residualDeg === null) return;
+    // A check that was under way speaks of the room as it was before.
+    if (!this.run && performance.now() - this.recentredAt < 2 * CHECK_MS) return;
     if (residualM <= MOST_RESIDUAL.metres && residualDeg <= MOST_RESIDUAL.degrees) {
       Object.assign(this, { strikes: 0, trouble: undefined, isDismissed: false });
       this.roomFromVicon = frameOf(roomFromVicon);
@@ -97,6 +100,8 @@ export class Calibrator {
       this.recentres = room.recentres;
       const alert = warning("The headset was recentred", "Calibrate it again.");
       if (this.run) this.finish(alert);
+      this.recentredAt = performance.now();
+      this.trouble = undefined;
       if (this.latest?.roomFromVicon.length) this.distrust(alert);
     }
     if (!this.capture.exists || link.status !== "open") return;
