@@ -75,6 +75,13 @@ def test_the_machine_must_be_named(load, name, error):
         load().on_machine(name)
 
 
+def test_a_large_lab_is_told_to_use_a_discovery_server(load):
+    robot = "  r{0}: {{model: generic, driver: ros, namespace: /base{0}, start: unknown}}\n"
+    text = LAB[: LAB.index("  rosie")] + "".join(map(robot.format, range(21)))
+    (warning,) = load(text).warnings
+    assert load(text + warning.split("`")[1]).warnings == ()
+
+
 @pytest.mark.timeout(600)
 def test_three_machines_with_delay_loss_a_partition_and_clocks_that_disagree(ros_domain, tmp_path):
     apart = [
