@@ -14,7 +14,7 @@ from veto_bringup.process import Process
 
 SWITCH = "VETO_WATCHDOG"
 """In the environment, 0 turns it off."""
-STOPPED_S, STUCK_S = 4.0, 30.0
+STOPPED_S, STUCK_S = 3.0, 30.0
 LONGEST_STEP_S = 0.5
 """A longer gap between looks means that the watcher was held up too."""
 
