@@ -55,6 +55,21 @@ def test_a_gap_counts_even_when_the_gate_itself_was_frozen(rig):
     assert rig.speed == STILL
 
 
+@pytest.mark.parametrize("steps_first", [False, True])
+def test_a_press_that_waited_for_a_frozen_gate_does_not_count(rig, steps_first):
+    rig.drive(1)
+    rig.press()
+    waiting = rig.command()
+    rig.now += 0.4
+    if steps_first:
+        rig.wait(0.02)
+    rig.robit.command(waiting, rig.now)
+    assert (rig.speed, rig.robit.gate.deadman.timeouts) == (STILL, 1)
+    rig.press()
+    rig.drive(0.1)
+    assert rig.speed.linear > 0
+
+
 @pytest.mark.parametrize("age", [0.8, -0.1, 1e6])
 def test_commands_that_are_old_or_from_the_future_are_dropped(rig, age):
     rig.drive(1)

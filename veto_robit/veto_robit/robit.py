@@ -41,9 +41,11 @@ class Robit:
         self.on_move: list[Callable[[Decision, float], None]] = []
         """Each is told what has gone to the motors, and when."""
         self._driven_at = -math.inf
+        self._awake_at = math.inf
 
     def step(self, now: float) -> list[Reading]:
         """Read the robot and drive it. Call this every PERIOD_S; it returns what was read."""
+        self._notice_stall(now)
         readings = list(self.driver.poll(now))
         if carrier := self.carrier:
             is_driven, guard = self.decision.speed != STILL, self.gate.guard
@@ -59,7 +61,8 @@ class Robit:
         return readings
 
     def command(self, command: OperatorCommand, now: float) -> None:
-        if self.gate.deadman.offer(command, now):
+        had_stalled = self._notice_stall(now)
+        if self.gate.deadman.offer(command, now) or had_stalled:
             self._act(now)
 
     def end_lease(self, now: float) -> None:
@@ -94,6 +97,13 @@ class Robit:
         self.gate.latch.reset()
         self.gate.latch.save()
         self._act(now)
+
+    def _notice_stall(self, now: float) -> bool:
+        """A press that waited for this process may be from a lease whose end is still unread."""
+        if has_stalled := now - self._awake_at > self.settings.command_timeout:
+            self.gate.deadman.interrupt(now)
+        self._awake_at = now
+        return has_stalled
 
     def _navigate(self, now: float) -> None:
         if not self.senses.is_localized(now):

@@ -90,6 +90,7 @@ class Deadman:
 
     def interrupt(self, now: float) -> None:
         """End the press. Only one made by someone who has seen the robot since then will do."""
+        self._expire(now)
         self._held = None
         self._earliest_press = self.beacon(now)
 
