@@ -29,7 +29,9 @@ def test_two_people_ask_hand_over_seize_invite_and_remove(open_viewer, lab):
     ada.sees("#people .terms", "For operators")
     picture = np.frombuffer(ada.page.locator("#people canvas").screenshot(), np.uint8)
     grey = cv2.resize(cv2.imdecode(picture, cv2.IMREAD_GRAYSCALE), None, fx=3, fy=3)
-    scanned = cv2.QRCodeDetector().detectAndDecode(grey)[0]
+    # OpenCV's plain detector misses about one valid code in a hundred.
+    detectors = cv2.QRCodeDetectorAruco(), cv2.QRCodeDetector()
+    scanned = max(detector.detectAndDecode(grey)[0] for detector in detectors)
     address, code = (ada.page.inner_text(f"#people .{part}") for part in ("address", "code"))
     assert scanned == f"{address}/#{code.replace(' ', '')}"
     ada.page.click("#people .card button")
