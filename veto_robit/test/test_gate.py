@@ -70,6 +70,13 @@ def test_a_press_that_waited_for_a_frozen_gate_does_not_count(rig, steps_first):
     assert rig.speed.linear > 0
 
 
+def test_a_speed_decided_before_a_freeze_is_not_written_after_it(rig):
+    rig.drive(1)
+    rig.robit.clock = lambda: rig.now + 0.4
+    rig.wait(0.02)
+    assert rig.driver.moves[-1] == STILL
+
+
 @pytest.mark.parametrize("age", [0.8, -0.1, 1e6])
 def test_commands_that_are_old_or_from_the_future_are_dropped(rig, age):
     rig.drive(1)

@@ -52,6 +52,7 @@ class RobitNode(VetoNode):
         )
         self._sensors = SensorTopics(self, self._name, self._robit.driver.model, self._robit.senses)
         self._telemetry = TelemetryTopic(self, self._robit)
+        self._robit.clock = time.monotonic
         self._robit.on_move.append(GateOutput(self, self._robit).publish)
         self._accessories = Accessories(self, self._robit.driver)
         self._goals = Goals(self, self._robit)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from veto_common.geometry import Pose
 from veto_common.health import Level
@@ -40,6 +41,8 @@ class Robit:
         self.carrier: Carrier | None = None
         self.on_move: list[Callable[[Decision, float], None]] = []
         """Each is told what has gone to the motors, and when."""
+        self.clock: Callable[[], float] = lambda: -math.inf
+        """The real time, where there is one: the process may be frozen in the middle of a step."""
         self._driven_at = -math.inf
         self._awake_at = math.inf
 
@@ -140,6 +143,8 @@ class Robit:
         if decision.source is not Source.NONE or self.gate.latch.engaged:
             self._driven_at = now
         if now - self._driven_at <= ZEROS_S:
+            if self.clock() - now > self.settings.command_timeout:
+                self.decision = decision = replace(decision, speed=STILL)
             self.driver.move(Motion(*decision.speed, self.driver.model.limits))
             for listener in self.on_move:
                 listener(decision, now)

@@ -16,4 +16,12 @@
       <useBuiltinTransports>false</useBuiltinTransports>
     </rtps>
   </participant>
+  <!-- A restarted service may hear a request before it has found where to answer. By default it
+       drops the answer after 0.1 s. -->
+  <data_writer profile_name="rr/veto/edit_sceneReply">
+    <qos><reliability><max_blocking_time><sec>2</sec></max_blocking_time></reliability></qos>
+  </data_writer>
+  <data_writer profile_name="rr/veto/requestReply">
+    <qos><reliability><max_blocking_time><sec>2</sec></max_blocking_time></reliability></qos>
+  </data_writer>
 </profiles>
