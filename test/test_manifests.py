@@ -22,7 +22,8 @@ PIP = {
     name: name for name in ["c3d", "ezc3d", "lz4", "mcap", "msgspec", "numba", "rosbags", "trimesh"]
 }
 PIP |= {"backports": "backports.zstd", "clips": "clipspy", "collada": "pycollada"}
-PIP |= {"aioquic": "aioquic", "zenoh": "eclipse-zenoh"}
+PIP |= {"aioquic": "aioquic", "zenoh": "eclipse-zenoh", "huggingface_hub": "huggingface-hub"}
+PIP |= {name: name for name in ("onnx", "onnxruntime", "safetensors")}
 """rosdep cannot install these on Ubuntu 24.04."""
 UNDECLARED = {*sys.stdlib_module_names, "compression", "benchmarks", "soar_sml", "cupy"}
 """The last two are optional extras."""

@@ -29,7 +29,7 @@
     <build_type>ament_python</build_type>
     <!-- rosdep cannot install these; the requirements files have them. -->
     <pip_depend>numba</pip_depend>
+    <pip_depend>trimesh</pip_depend>
     <pip_test_depend>lz4</pip_test_depend>
-    <pip_test_depend>trimesh</pip_test_depend>
   </export>
 </package>

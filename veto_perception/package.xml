@@ -10,6 +10,7 @@
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-shapely</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>veto_bags</exec_depend>
   <exec_depend>veto_common</exec_depend>
@@ -23,7 +24,12 @@
   <export>
     <build_type>ament_python</build_type>
     <!-- rosdep cannot install these; the requirements files have them. -->
+    <pip_depend>huggingface-hub</pip_depend>
+    <pip_depend>msgspec</pip_depend>
     <pip_depend>numba</pip_depend>
+    <pip_depend>onnx</pip_depend>
+    <pip_depend>onnxruntime</pip_depend>
+    <pip_depend>safetensors</pip_depend>
     <pip_test_depend>trimesh</pip_test_depend>
   </export>
 </package>

@@ -10,5 +10,11 @@ setup(
         ("share/veto_perception", ["package.xml"]),
     ],
     extras_require={"test": ["pytest"], "gpu": ["cupy-cuda12x[ctk]>=14"]},
-    entry_points={"console_scripts": ["reconstructor = veto_perception.node:main"]},
+    entry_points={
+        "console_scripts": [
+            "painter = veto_perception.photos.node:main",
+            "recogniser = veto_perception.objects.node:main",
+            "reconstructor = veto_perception.node:main",
+        ]
+    },
 )

@@ -12,6 +12,7 @@ TABLE_X = 5.6
 @pytest.fixture(scope="module")
 def lab(start_lab):
     text = DEMO_3D_LAB.read_text().replace("office.map", str(DEMO_MAP)).replace("8443", "0")
+    text = text.replace("people: 3", "people: 0")
     return start_lab(f"{text}safety: {PATIENT}\n")
 
 

@@ -57,7 +57,7 @@ def test_every_change_to_a_released_message_has_its_upgrade():
     digests = {}
     for channel in map(recorded.channel_of, TOPICS):
         first = channel.definition
-        for fields in ADDED[FORMAT_VERSION].values():
+        for fields in (f for v in range(FORMAT_VERSION, 1, -1) for f in ADDED[v].values()):
             # Added fields come last in their type.
             first = re.sub(f"(?m)^{re.escape(fields)}(?==|\\Z)", "", first)
         assert upgraded(channel._replace(definition=first), 1) == channel

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 LIBRARY = "veto bag "
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Of the topics and their meaning. It follows LIBRARY in the file's header."""
 SECOND = 10**9
 

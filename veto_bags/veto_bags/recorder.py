@@ -10,6 +10,7 @@ from rclpy.qos import QoSProfile
 
 from veto_bags import topics as recorded
 from veto_bags.asset_files import AssetFetcher
+from veto_bags.blocks import BlockAsker
 from veto_bags.entries import SECOND, Channel, Entry
 from veto_common.errors import VetoError
 from veto_common.ros import topics
@@ -48,6 +49,7 @@ class Recorder:
         self._inboxes: dict[Channel, Inbox] = {}
         self._latched: dict[object, Entry] = {}
         self._assets = AssetFetcher(node)
+        self._blocks = BlockAsker(node)
         self.trouble = ""
         """Why a topic that was asked for is not recorded."""
         self._selection = selection or Selection()
@@ -74,6 +76,7 @@ class Recorder:
     def latched(self) -> list[Entry]:
         """What a bag that begins now must start with."""
         now = self.now()
+        self._blocks.begin_bag()
         return [entry._replace(time=now) for entry in self._latched.values()]
 
     def collect(self) -> list[Entry]:
@@ -96,6 +99,7 @@ class Recorder:
             entries.append(recorded.entry_of(now, topics.ASSET_FILES, asset))
         entries.sort(key=lambda entry: entry.time)
         for entry in entries:
+            self._blocks.see(entry)
             if entry.channel.is_latched:
                 topic = entry.channel.topic
                 key = entry.data if topic in recorded.SHARED else topic

@@ -1,13 +1,14 @@
 """Reads the messages of an earlier version of VETO's bags as today's types."""
 
 import functools
+from typing import Any
 
 from rosbags.convert.converter import migrate_bytes
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
-from veto_bags.entries import Channel
+from veto_bags.entries import Channel, Entry
 from veto_bags.formats.packed import BrokenDataError
 
 ADDED = {
@@ -23,6 +24,10 @@ ADDED = {
             "uint8 asked_member\n"
         ),
         "veto_msgs/Zone": "float64 max_speed\nfloat64 max_share\n",
+    },
+    3: {
+        "veto_msgs/Tracks": "uint32[] people\n",
+        "veto_msgs/SceneNode": "string status\nfloat64[] size\n",
     },
 }
 """By version, the fields that it added at the end of a type. In older messages they are empty."""
@@ -51,6 +56,11 @@ def upgraded_data(data: bytes, old: Channel, new: Channel) -> bytes:
         )
     except (SerdeError, TypesysError, AssertionError, IndexError, KeyError, ValueError):
         raise BrokenDataError(f"a message on {old.topic} is damaged") from None
+
+
+def decoded(entry: Entry) -> Any:
+    """By the definition in its bag, which needs no ROS."""
+    return _store(entry.channel).deserialize_cdr(entry.data, entry.channel.type)
 
 
 @functools.cache

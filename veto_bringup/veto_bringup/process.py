@@ -60,7 +60,7 @@ class ProcessList:
         self.ports = {} if ports is None else ports
         self.folder = folder
         """Private to this run, for what must outlive a restarted process."""
-        self.needs_simulator = False
+        self.needs_simulator = self.takes_photos = False
         self._processes: list[Process] = []
         self._passed = defaultdict[tuple[str, str], dict[str, object]](dict)
 

@@ -9,6 +9,12 @@ from veto_common.errors import VetoError, suggest
 KEEP_OUT = "keep_out"
 HAZARD = "hazard"
 SLOW = "slow"
+WALL, GLASS, ERASE, SPLIT, JOIN = CORRECTIONS = "wall", "glass", "erase", "split", "join"
+"""What an operator draws to mend the map. ERASE is an area, and the others are lines."""
+BARRIERS = (KEEP_OUT, WALL, GLASS)
+"""The kinds of zone that no robot may cross."""
+ROOM, OBJECT = "room", "object"
+"""Kinds of place: a room's name, and where to stand before something that cameras recognised."""
 LOST_BELOW = 0.25
 """The localisation confidence under which a robot's place in the map is a guess."""
 
@@ -16,7 +22,7 @@ LOST_BELOW = 0.25
 @dataclass(frozen=True)
 class Place:
     kind: str
-    """goal, home or dock."""
+    """goal, home, dock, ROOM or OBJECT."""
     name: str
     x: float
     y: float

@@ -7,11 +7,11 @@ from scipy.spatial import KDTree
 
 from veto_common.geometry import Pose
 from veto_mapping.maps.building import Grid
-from veto_perception.camera import FrameError, depth_frame
+from veto_perception.camera import FrameError, depth_frame, matrix_of
 from veto_perception.cuda.backend import NoGpuError
 from veto_perception.cuda.emulator import open_emulator
 from veto_perception.devices import choose_backend
-from veto_perception.live import LiveSurface, matrix_of
+from veto_perception.live import LiveSurface
 from veto_perception.odometry import Odometer
 from veto_perception.overhangs import Hull, blank_out, in_the_way
 from veto_perception.stereo import Matcher

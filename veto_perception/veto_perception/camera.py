@@ -1,12 +1,13 @@
 """A pinhole camera, and one moment's depth and colour from it."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from veto_common.errors import VetoError
-from veto_common.geometry import Floats
+from veto_common.geometry import Floats, Pose
 from veto_perception.backend import Array, Backend, Bytes, View
 from veto_perception.constants import NO_COLOUR
 
@@ -15,6 +16,7 @@ MIN_KNOWN = 0.005
 """The share of a frame's pixels that must have depth."""
 KINECT_NOISE = 0.0015
 GREY = NO_COLOUR & 255
+OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
 
 
 class FrameError(VetoError):
@@ -33,6 +35,27 @@ class Pinhole(NamedTuple):
 
     def view(self, transform: Floats) -> View:
         return tuple(np.concatenate((self, transform[:3].ravel()), dtype=np.float32))
+
+
+def matrix_of(pose: Pose) -> Floats:
+    cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
+    return np.array([[cos, -sin, 0, pose.x], [sin, cos, 0, pose.y], [0, 0, 1, 0], [0, 0, 0, 1.0]])
+
+
+def mount_of(model: Any, pan: float, tilt: float, is_stereo: bool) -> Floats:
+    """In base_link, the optical frame of the camera that a Camera message describes."""
+    x, y, z = map(float, model.position)
+    cos, sin = math.cos(tilt), math.sin(tilt)
+    left = model.baseline / 2 if is_stereo else 0.0
+    tilted = np.array([[cos, 0, -sin, 0], [0, 1, 0, left], [sin, 0, cos, z], [0, 0, 0, 1]])
+    return np.asarray(matrix_of(Pose(x, y, model.yaw + pan)) @ tilted @ OPTICAL)
+
+
+def pinhole_of(model: Any, picture: NDArray[np.generic]) -> Pinhole:
+    """For a camera that was never calibrated, from its field of view."""
+    height, width = picture.shape[:2]
+    focal = width / 2 / math.tan(model.field_of_view / 2)
+    return Pinhole(focal, focal, (width - 1) / 2, (height - 1) / 2)
 
 
 class Frame(NamedTuple):

@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections import deque
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
@@ -13,12 +13,12 @@ from veto_common.geometry import Floats, Pose, wrap_angle
 from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode
 from veto_common.ros.tf_buffer import TfBuffer, TransformError, frame_name, seconds
-from veto_perception.backend import Backend
-from veto_perception.camera import Frame, FrameError
+from veto_perception.backend import Backend, Bytes
+from veto_perception.camera import Frame, FrameError, Pinhole, matrix_of, mount_of
 from veto_perception.camera_setup import CameraSetup
 from veto_perception.lens import read_lens
-from veto_perception.live import matrix_of
 from veto_perception.odometry import Odometer
+from veto_perception.photos.photo import Shutter
 from veto_perception.rig import Rig, Streams, is_compressed
 
 SILENCE_S = 1.5
@@ -27,7 +27,18 @@ TURNING_S = 0.3
 AHEAD_RAD = 0.35
 LOST_VARIANCE = 9999.0
 STEP_VARIANCE = 1e-4
-OPTICAL = np.array([[0, 0, 1, 0], [-1, 0, 0, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
+
+
+class Look(NamedTuple):
+    stamp: float
+    pose: Floats
+    """The camera's, in the map."""
+    speed: float
+    turn_rate: float
+    frame: Frame | None
+    """An ordinary camera gives none."""
+    picture: tuple[Bytes, Pinhole] | None
+    """Only when it is time for a photo."""
 
 
 class CameraFeed:
@@ -37,7 +48,9 @@ class CameraFeed:
         """Its message on /veto/cameras."""
         self.frames = self.dropped = 0
         self.lost, self.looks_ahead = "", False
-        self._setup, self._tf = setup, tf
+        self.has_depth = setup.has_depth
+        self._setup, self._tf, self._backend = setup, tf, backend
+        self._shutter = Shutter()
         self._rig = rig = Rig(backend, Streams(setup.first, setup.second, setup.is_stereo))
         self._pictures = [
             node.inbox(
@@ -69,9 +82,8 @@ class CameraFeed:
             return self._rig.why_no_pairs
         return self._problem or (self.lost and f"visual odometry is lost, since {self.lost}.")
 
-    def look(self, now: float) -> tuple[Frame, float, Floats, float] | None:
-        """The newest frame, when it was taken, its pose in the map and the robot's rate of turn.
-        Older ones are dropped."""
+    def look(self, now: float, wants_photos: bool) -> Look | None:
+        """The newest. Older ones are dropped."""
         for state in self._pan_tilt.drain():
             if len(state.position) == 2 and math.isfinite(sum(state.position)):
                 self._facings.append(
@@ -99,12 +111,17 @@ class CameraFeed:
             for index, inbox in enumerate(self._infos):
                 for info in inbox.drain():
                     self._rig.take_info(index, info)
-            frame, mount = (
-                self._rig.frame(pairs[-1], self._between(pairs[-1], stamp)),
-                self._mount(frame_name(header.frame_id), stamp),
-            )
-            self._track(frame, mount, stamp, header.stamp)
-            base, turn_rate = self._place(stamp)
+            mount = self._mount(frame_name(header.frame_id), stamp)
+            frame = picture = None
+            if self.has_depth:
+                frame = self._rig.frame(pairs[-1], self._between(pairs[-1], stamp))
+                self._track(frame, mount, stamp, header.stamp)
+            base, speed, turn_rate = self._place(stamp)
+            if wants_photos and self._setup.second and self._shutter.is_due(stamp, base @ mount):
+                if frame:
+                    picture = self._backend.download(frame.colour), frame.camera
+                else:
+                    picture = self._rig.picture(pairs[-1][0], self.model)
         except FrameError as error:
             self._problem = str(error)
             return None
@@ -114,7 +131,7 @@ class CameraFeed:
         self.looks_ahead = (
             mount[0, 2] > math.cos(AHEAD_RAD) * math.hypot(*mount[:2, 2]) and mount[2, 2] < 0.1
         )
-        return frame, stamp, base @ mount, turn_rate
+        return Look(stamp, base @ mount, speed, turn_rate, frame, picture)
 
     def _between(self, pair: list[Any], stamp: float) -> Floats | None:
         """From the first picture's frame to the second's."""
@@ -145,16 +162,10 @@ class CameraFeed:
         _, newest_pan, newest_tilt = self._facings[-1]
         if math.hypot(newest_pan - pan, newest_tilt - tilt) > 0.02:
             raise FrameError("the camera is turning.")
-        x, y, z = model.position.tolist()
-        head = matrix_of(Pose(x, y, model.yaw + pan))
-        cos = math.cos(tilt)
-        sin = math.sin(tilt)
-        eye = model.baseline / 2 * self._setup.is_stereo
-        return np.asarray(
-            head @ [[cos, 0, -sin, 0], [0, 1, 0, eye], [sin, 0, cos, z], [0, 0, 0, 1]] @ OPTICAL
-        )
+        # Of a stereo pair, the robot's usual topic has the left eye.
+        return mount_of(model, pan, tilt, self._setup.is_stereo or not self.has_depth)
 
-    def _place(self, stamp: float) -> tuple[Floats, float]:
+    def _place(self, stamp: float) -> tuple[Floats, float, float]:
         """A stamp newer than the odometry is reached by going on as the robot was going."""
         odom, base = f"{self.robot}/odom", f"{self.robot}/base_link"
         try:
@@ -168,7 +179,8 @@ class CameraFeed:
         step = at.relative_to(before)
         share = (stamp - known) / TURNING_S
         ahead = at.advance(step.x, step.yaw, share, lateral=step.y)
-        return map_from_odom @ matrix_of(ahead), step.yaw / TURNING_S
+        speed = math.hypot(step.x, step.y) / TURNING_S
+        return map_from_odom @ matrix_of(ahead), speed, step.yaw / TURNING_S
 
     def _track(self, frame: Frame, mount: Floats, stamp: float, header_stamp: Any) -> None:
         pose, lost = self._odometer.track(frame)

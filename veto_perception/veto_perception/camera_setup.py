@@ -8,6 +8,8 @@ from veto_common.errors import VetoError
 
 DEFAULT_VOXEL_M, DEFAULT_MEGABYTES = 0.04, 400
 VOXELS_M, MEGABYTES = (0.005, 0.5), (10, 100_000)
+DRIVER_DELAY_S = 0.08
+"""A driver stamps a picture when it comes. This is about right for the simulator's."""
 
 
 class CameraSetup(NamedTuple):
@@ -19,6 +21,11 @@ class CameraSetup(NamedTuple):
     """Files, in place of the CameraInfo topics."""
     delay: float = 0.0
     """How long before its stamp a picture was taken, s."""
+
+    @property
+    def has_depth(self) -> bool:
+        """An ordinary camera has only its `second` topic."""
+        return bool(self.first)
 
 
 def to_json(cameras: Iterable[CameraSetup]) -> str:

@@ -10,16 +10,17 @@ import cv2
 import numpy as np
 
 from veto_common.geometry import Floats, Pose
+from veto_common.surface_blocks import Block
 from veto_perception.backend import Backend
-from veto_perception.camera import Frame, Pinhole
+from veto_perception.camera import Frame, Pinhole, matrix_of
 from veto_perception.constants import SIDE, STEPS_A_VOXEL
-from veto_perception.volume import LIVELY, Block, Patch, Volume, steps_of
+from veto_perception.loop_closures import correction_at, gap_between
+from veto_perception.volume import LIVELY, Patch, Volume, Voxels, steps_of
 
 WIDTH = 240
 PLACE_M, DIRECTION_STEPS = 0.4, 4
 UNSETTLED_S = 0.3
 """A frame this near a loop closure may have had its pose from before it or from after."""
-LEVER_M = 3.0
 
 
 @dataclass
@@ -38,11 +39,6 @@ class KeyFrame:
         colour = np.asarray(cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR))
         depth = np.frombuffer(zlib.decompress(self.depth), np.float16).reshape(colour.shape[:2])
         return Frame(backend.upload(depth.astype(np.float32)), backend.upload(colour), self.camera)
-
-
-def matrix_of(pose: Pose) -> Floats:
-    cos, sin = math.cos(pose.yaw), math.sin(pose.yaw)
-    return np.array([[cos, -sin, 0, pose.x], [sin, cos, 0, pose.y], [0, 0, 1, 0], [0, 0, 0, 1.0]])
 
 
 class KeyFrames:
@@ -79,19 +75,12 @@ class KeyFrames:
         photo would move by `least_m`, nothing is changed and False is returned."""
         found = {}
         for view, key_frame in self.kept.items():
-            if len(rows := corrections.get(key_frame.robot, np.empty((0, 4)))):
-                around = np.searchsorted(
-                    rows[:, 0], key_frame.stamp + np.array([0, -UNSETTLED_S, UNSETTLED_S]), "right"
-                )
-                found[view] = [
-                    Pose(*rows[at - 1, 1:].tolist()) if at else key_frame.correction
-                    for at in around
-                ]
+            rows = corrections.get(key_frame.robot, np.empty((0, 4)))
+            stamps = (key_frame.stamp + gap for gap in (0, -UNSETTLED_S, UNSETTLED_S))
+            found[view] = [correction_at(rows, stamp) or key_frame.correction for stamp in stamps]
 
         def apart(view: tuple[int, ...], one: Pose, other: Pose) -> float:
-            at = Pose(*self.kept[view].pose[:2, 3].tolist())
-            change = one.compose(at).relative_to(other.compose(at))
-            return math.hypot(change.x, change.y) + LEVER_M * abs(change.yaw)
+            return gap_between(Pose(*self.kept[view].pose[:2, 3].tolist()), one, other)
 
         if all(
             apart(view, new[0], self.kept[view].correction) < least_m for view, new in found.items()
@@ -109,7 +98,7 @@ class KeyFrames:
 
 
 VOLUME_SHARE, KEY_FRAME_SHARE = 0.6, 0.15
-"""Of the memory. The rest is for the meshes, which are smaller than their blocks."""
+"""Of the memory. The rest is for the meshes, which are far smaller than their blocks."""
 FARTHEST_M = 4.0
 MAX_NOISE_VOXELS = 2.0
 TIMING_DOUBT_S = 0.04
@@ -137,6 +126,15 @@ class LiveSurface:
         """The patches again, by the square metre."""
         self._points: dict[tuple[int, int], Floats] = {}
         self._frames = 0
+        self._earlier = Voxels.none()
+
+    def restore(self, voxels: Voxels) -> None:
+        """Before any frame: what an earlier run has seen."""
+        self.volume.restore(voxels)
+        self._replace(self.volume.changed())
+        if self._key_frames:
+            # It has no key frames, so a rebuild starts from it.
+            self._earlier = voxels
 
     @property
     def is_rebuilding(self) -> bool:
@@ -165,6 +163,7 @@ class LiveSurface:
         ):
             self.rebuilds += 1
             self.volume.make_room(1.0)
+            self.volume.restore(self._earlier)
             self._to_fuse_again += key_frames.kept.values()
 
     def step(self) -> None:

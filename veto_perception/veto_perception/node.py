@@ -1,10 +1,9 @@
 """Fuses the robots' cameras into one surface, for the viewers, the gates and the planner."""
 
-import array
 import contextlib
 import math
-import secrets
 import time
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -14,70 +13,35 @@ from veto_common.errors import VetoError
 from veto_common.files import MEGABYTE
 from veto_common.geometry import Pose
 from veto_common.health import Health, Level
+from veto_common.merged_tracks import Person
 from veto_common.places import LOST_BELOW
 from veto_common.ros import convert, topics
+from veto_common.ros.blocks import SURFACES, BlockPublisher
 from veto_common.ros.map_reader import MapReader
 from veto_common.ros.node import VetoNode, run_node
+from veto_common.ros.people import PeopleReader
 from veto_common.ros.tf_buffer import TfBuffer
-from veto_common.surface_blocks import HEAD
+from veto_common.surface_blocks import HEAD, QUAD_BYTES, VERTEX_BYTES, Block
 from veto_mapping.maps.building import Grid
 from veto_mapping.nodes.grid_message import grid_from
 from veto_msgs import msg
 from veto_perception import camera_setup
 from veto_perception.camera import FrameError
-from veto_perception.camera_feed import CameraFeed
+from veto_perception.camera_feed import CameraFeed, Look
 from veto_perception.devices import choose_backend
+from veto_perception.kept_surface import KeptSurface
 from veto_perception.live import LiveSurface
+from veto_perception.loop_closures import corrections_in
 from veto_perception.overhangs import REACH_M, Hull, blank_out, in_the_way
-from veto_perception.volume import Patch
+from veto_perception.photos.photographer import Photographer
 from veto_perception.warm_up import warm_up
-
-MESSAGE_BYTES = 200_000
-GAP_S, HEARTBEAT_S, RESTART_GAP_S = 0.35, 1.0, 3.0
-
-
-class SurfaceTopic:
-    """Publishes the blocks of the mesh that have changed."""
-
-    def __init__(self, node: VetoNode, surface: LiveSurface) -> None:
-        self.sent = 0
-        self._surface = surface
-        self._updates = node.publisher(topics.SURFACES)
-        self._requests = node.inbox(topics.SURFACE_REQUESTS)
-        self._epoch = secrets.randbits(32)
-        self._sequence = 0
-        self._sent_at = self._began_at = -math.inf
-
-    def publish(self, now: float) -> None:
-        surface, unsent = self._surface, self._surface.unsent
-        if self._requests.drain() and now - self._began_at > RESTART_GAP_S:
-            self._epoch = secrets.randbits(32)
-            self._sequence = 0
-            self._began_at = now
-            unsent.update(dict.fromkeys(surface.patches))
-        if now - self._sent_at < (GAP_S if unsent else HEARTBEAT_S):
-            return
-        data = array.array("B")
-        for block in list(unsent):
-            if len(data) > MESSAGE_BYTES:
-                break
-            vertices, quads = surface.patches.get(block, Patch())
-            data.frombytes(
-                HEAD.pack(*block, len(vertices) // 6, len(quads) // 8) + vertices + quads
-            )
-            self.sent += 1
-            del unsent[block]
-        update = msg.SurfaceUpdate(
-            epoch=self._epoch, sequence=self._sequence, voxel=surface.volume.voxel
-        )
-        update.blocks = data
-        self._updates.publish(update)
-        self._sequence = self._sequence + 1
-        self._sent_at = now
-
 
 PERIOD_S, OVERHANGS_PERIOD_S = 0.125, 0.2
 SILENT_ROBOT_S = 2.0
+SAVE_EVERY_S = 5.0
+RESTORED_SHARE = 0.9
+WALKING = 0.2
+PERSON_RADIUS_M, PERSON_HEIGHT_M = 0.4, 1.7
 
 
 class Reconstructor(VetoNode):
@@ -87,6 +51,7 @@ class Reconstructor(VetoNode):
         voxel = self.setting("voxel", camera_setup.DEFAULT_VOXEL_M, "A voxel's side, m")
         megabytes = self.setting("memory", camera_setup.DEFAULT_MEGABYTES, "For the surface, MB")
         is_live = self.setting("live_map", False, "Keep frames, to follow the mapper's corrections")
+        folder = self.setting("folder", "", "Where the surface is kept over a restart")
         if not camera_setup.VOXELS_M[0] <= voxel <= camera_setup.VOXELS_M[1]:
             raise VetoError(
                 "parameter voxel must be from {} to {} m.".format(*camera_setup.VOXELS_M)
@@ -97,8 +62,19 @@ class Reconstructor(VetoNode):
         )
         warm_up(backend, any(camera.is_stereo for camera in cameras))
         self._surface = LiveSurface(backend, voxel, megabytes * MEGABYTE, is_live)
-        self._topic = SurfaceTopic(self, self._surface)
+        self._kept = KeptSurface(Path(folder), voxel) if folder else None
+        self._blocks: dict[Block, bytes] = {}
+        self._topic = BlockPublisher(self, SURFACES, voxel, self._blocks)
+        if self._kept:
+            room = int(RESTORED_SHARE * self._surface.volume.capacity)
+            self._surface.restore(self._kept.load(room))
+            self._pass_on_changes()
+            if self._kept.problem:
+                self.log.error(self._kept.problem)
+            self.every(SAVE_EVERY_S, self._save)
         self._tf = TfBuffer()
+        self._photographer = Photographer(self, backend, self._tf)
+        self._people = PeopleReader(self)
         self._feeds = {each.robot: CameraFeed(self, backend, each, self._tf) for each in cameras}
         self._edges = self.inbox(topics.TF), self.inbox(topics.TF_STATIC)
         self._telemetry, self._infos = self.inbox(topics.TELEMETRY), self.inbox(topics.ROBOTS)
@@ -129,9 +105,19 @@ class Reconstructor(VetoNode):
             values |= {f"{name}.frames": feed.frames, f"{name}.dropped": feed.dropped}
             if trouble := feed.trouble(now):
                 troubles.append(f"{name}: {trouble}")
+        if self._kept and self._kept.problem:
+            troubles.append(self._kept.problem)
         if troubles:
             return Health(Level.WARN, " ".join(troubles), values)
         return Health(Level.OK, f"Fusing {len(self._feeds)} cameras", values)
+
+    def close(self) -> None:
+        if self._kept and not self._surface.is_rebuilding:
+            self._kept.close(self._surface.volume)
+
+    def _save(self) -> None:
+        if self._kept and not self._surface.is_rebuilding:
+            self._kept.save(self._surface.volume)
 
     def _on_map(self, message: Any) -> None:
         with contextlib.suppress(VetoError):
@@ -139,19 +125,46 @@ class Reconstructor(VetoNode):
 
     def _step(self) -> None:
         self._hear(now := time.monotonic())
+        people = self._people.read()
         for name, feed in self._feeds.items():
-            if (seen := feed.look(now)) and name not in self._lost:
-                frame, stamp, pose, turn_rate = seen
-                for other, (hull, _) in self._hulls.items():
-                    if other != name and math.dist(hull.pose[:2], pose[:2, 3]) < 2 * REACH_M:
-                        blank_out(frame, pose, hull)
-                with contextlib.suppress(FrameError):
-                    self._surface.add(name, stamp, frame, pose, turn_rate)
+            if (look := feed.look(now, self._photographer.is_wanted)) and name not in self._lost:
+                self._use(name, look, people)
         self._surface.step()
+        changed = self._pass_on_changes()
+        if self._kept:
+            self._kept.note(changed)
         if now - self._told_at >= OVERHANGS_PERIOD_S:
             self._told_at = now
             self._tell_robots(now)
         self._topic.publish(now)
+
+    def _use(self, name: str, look: Look, people: list[Person]) -> None:
+        robots = [hull for other, (hull, _) in self._hulls.items() if other != name]
+        self._photographer.take(name, look, people, [hull.pose for hull in robots])
+        if look.frame:
+            # The laser follows whoever walks. Here they would only leave a trail.
+            walkers = [
+                Hull(Pose(each.x, each.y), PERSON_RADIUS_M, PERSON_HEIGHT_M)
+                for each in people
+                if math.hypot(each.vx, each.vy) > WALKING
+            ]
+            for hull in (*robots, *walkers):
+                if math.dist(hull.pose[:2], look.pose[:2, 3]) < 2 * REACH_M:
+                    blank_out(look.frame, look.pose, hull)
+            with contextlib.suppress(FrameError):
+                self._surface.add(name, look.stamp, look.frame, look.pose, look.turn_rate)
+
+    def _pass_on_changes(self) -> list[Block]:
+        changed = list(self._surface.unsent)
+        self._surface.unsent.clear()
+        for block in changed:
+            self._topic.unsent[block] = None
+            if patch := self._surface.patches.get(block):
+                counts = len(patch.vertices) // VERTEX_BYTES, len(patch.quads) // QUAD_BYTES
+                self._blocks[block] = HEAD.pack(*block, *counts) + patch.vertices + patch.quads
+            else:
+                self._blocks.pop(block, None)
+        return changed
 
     def _hear(self, now: float) -> None:
         for is_static, inbox in enumerate(self._edges):
@@ -174,6 +187,8 @@ class Reconstructor(VetoNode):
                 )
             # With no laser there is no telling, and the camera is all that the robot has.
             if telemetry.lasers:
+                if state.name in self._feeds:
+                    self._photographer.hear(telemetry)
                 (self._lost.add if state.confidence < LOST_BELOW else self._lost.discard)(
                     state.name
                 )
@@ -182,16 +197,14 @@ class Reconstructor(VetoNode):
         }
         if self._corrections and not self._surface.is_rebuilding:
             for news in self._corrections.drain():
-                rows = convert.rows_from(news.rows, 5)
-                self._surface.correct(
-                    {name: rows[rows[:, 0] == n, 1:] for n, name in enumerate(news.robots)}
-                )
+                self._surface.correct(corrections_in(news))
 
     def _tell_robots(self, now: float) -> None:
         """While the surface is rebuilt, each keeps what it has."""
         for name, (hull, _) in () if self._surface.is_rebuilding else self._hulls.items():
             near = self._surface.points_near(hull.pose.x, hull.pose.y, REACH_M)
             feed = self._feeds.get(name)
+            feed = feed if feed and feed.has_depth else None
             points, walls = in_the_way(near, hull, self._grid)
             news = msg.Overhangs(robot=name, points=convert.float_array(points))
             news.walls = convert.float_array(walls if feed else np.empty(0))

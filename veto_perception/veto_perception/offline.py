@@ -6,13 +6,14 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from veto_common.geometry import Floats
+from veto_common.surface_blocks import Block
 from veto_mapping.level.gltf import Material, Part, write_glb
 from veto_mapping.level.mesh import Vertices
 from veto_perception.backend import Backend
 from veto_perception.camera import FrameError
 from veto_perception.odometry import Odometer
 from veto_perception.recordings.shot import Shot
-from veto_perception.volume import LASTING, Block, Patch, Surface, Volume, joined
+from veto_perception.volume import LASTING, Patch, Surface, Volume, joined
 
 MAX_NOISE_VOXELS = 3.0
 

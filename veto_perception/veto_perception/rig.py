@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from veto_common.geometry import Floats
 from veto_common.ros.tf_buffer import seconds
 from veto_perception.backend import Backend, Bytes
-from veto_perception.camera import Frame, FrameError, depth_frame
+from veto_perception.camera import Frame, FrameError, Pinhole, check_size, depth_frame, pinhole_of
 from veto_perception.lens import Lens, lens_of
 from veto_perception.pictures import colour_in, depth_in, registered
 from veto_perception.stereo import Matcher
@@ -23,7 +23,7 @@ WIDEST_STEREO = 800
 
 class Streams(NamedTuple):
     first: str
-    """The topic of the depth, or of the left eye."""
+    """The topic of the depth, or of the left eye. An ordinary camera has none."""
     second: str
     """That of the colour, if there is any, or of the right eye."""
     is_stereo: bool
@@ -107,6 +107,15 @@ class Rig:
         if messages[1:]:
             colour = self._colour_for(depth, messages, colour_from_depth)
         return depth_frame(self._backend, depth, colour, lens.camera, self.depth_unit)
+
+    def picture(self, message: Any, model: Any) -> tuple[Bytes, Pinhole]:
+        """Of an ordinary camera. Without a calibration, the robot's `model` gives its lens."""
+        colour = colour_in(message)
+        if self.lenses[0] is None and model is not None and 0 < model.field_of_view < 3:
+            check_size(colour)
+            return colour, pinhole_of(model, colour)
+        lens = self._lens(0)
+        return lens.rectified(colour), lens.camera
 
     def _colour_for(
         self, depth: NDArray[Any], messages: list[Any], colour_from_depth: Floats | None

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from veto_common.geometry import Floats
-from veto_perception.backend import Backend, Keys
+from veto_common.surface_blocks import Block
+from veto_perception.backend import Backend, Keys, Singles, Words
 from veto_perception.camera import Frame, FrameError
 from veto_perception.constants import (
     ALLOCATION_STEP,
@@ -24,7 +25,6 @@ from veto_perception.constants import (
 
 # The mesh of one block, and joining many into one.
 
-Block = tuple[int, int, int]
 UNNOTICED = 6
 """In steps of a vertex's place, and of its colour."""
 
@@ -106,6 +106,20 @@ class Memory(NamedTuple):
 
 
 LASTING, LIVELY = Memory(255, 255, 3), Memory(8, 0, 2)
+
+
+class Voxels(NamedTuple):
+    """A copy of some blocks."""
+
+    blocks: Keys
+    """Rows of x, y and z."""
+    distances: Singles
+    paints: Words
+
+    @classmethod
+    def none(cls) -> "Voxels":
+        empty = np.empty((0, VOXELS), np.float32)
+        return cls(np.empty((0, 3), np.int64), empty, empty.astype(np.uint32))
 
 
 class Volume:
@@ -208,9 +222,43 @@ class Volume:
         backend.run("rebuild_table", self._in_use, self._keys, self._table)
         return freed
 
+    def columns(self, wanted: list[tuple[int, int]], side: int) -> Iterator[Voxels]:
+        """Each is upright, and `side` blocks wide."""
+        backend = self._backend
+        keys = backend.download(self._keys[: self._in_use])
+        places = self._places_of(keys)
+        across, along = (places[:, :2] // side).T
+        for x, y in wanted:
+            slots = np.flatnonzero((across == x) & (along == y) & (keys > 0))
+            on_device = backend.upload(slots)
+            voxels = (backend.download(each[on_device]) for each in (self._distances, self._paints))
+            yield Voxels(places[slots], *voxels)
+
+    def restore(self, voxels: Voxels) -> None:
+        """Into a volume that is empty, and has room."""
+        if not len(voxels.blocks):
+            return
+        if not self._frames:
+            middle = np.median(voxels.blocks, axis=0)
+            self._origin = np.round(middle / ORIGIN_BLOCKS).astype(int) * ORIGIN_BLOCKS
+            self._frames = 1
+        places = voxels.blocks - self._origin
+        is_near = np.abs(places).max(axis=1) < KEY_BIAS // 2
+        keys, rows = np.unique((places[is_near] + KEY_BIAS << SHIFTS).sum(axis=1), True)
+        count, upload = len(keys), self._backend.upload
+        self._keys[:count] = upload(keys)
+        self._distances[:count] = upload(voxels.distances[is_near][rows])
+        self._paints[:count] = upload(voxels.paints[is_near][rows])
+        self._changes[:count], self._seen[:count] = 1, 1
+        self._spare = upload(np.arange(count, self.capacity, dtype=np.int32))
+        self.blocks, self._in_use = count, max(self._in_use, count)
+        self._backend.run("rebuild_table", self._in_use, self._keys, self._table)
+
+    def _places_of(self, keys: Keys) -> Keys:
+        return np.asarray((keys[:, None] >> SHIFTS & 2 * KEY_BIAS - 1) - KEY_BIAS + self._origin)
+
     def _blocks_of(self, keys: Keys) -> list[Block]:
-        places = (keys[:, None] >> SHIFTS & 2 * KEY_BIAS - 1) - KEY_BIAS + self._origin
-        return [(x, y, z) for x, y, z in places.tolist()]
+        return [(x, y, z) for x, y, z in self._places_of(keys).tolist()]
 
     def _meshes(self, keys: Keys) -> Iterator[tuple[Block, Patch]]:
         backend = self._backend

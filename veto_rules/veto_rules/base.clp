@@ -34,6 +34,9 @@
   (slot person (visibility public) (type STRING))
   (slot side (visibility public) (type SYMBOL)))
 
+(defclass SEEN-PERSON (is-a NODE)
+  (slot speed (visibility public) (type NUMBER) (default 0.0)))
+
 (defclass CLOCK (is-a USER)
   (slot time (type FLOAT))
   (slot seconds (type INTEGER)))

@@ -8,6 +8,7 @@ Effect = tuple[Value, ...]
 
 NO_RULE = -1
 OBJECT, GROUP, ROBOT, HEAD, HAND = "object", "group", "robot", "head", "hand"
+PERSON = "person"
 
 
 class Placement(NamedTuple):
@@ -22,7 +23,7 @@ class Placement(NamedTuple):
 
 
 class Entity(NamedTuple):
-    """A scene node, a robot, a head or a hand."""
+    """A scene node, a robot, a head, a hand or a person."""
 
     key: str
     """A scene node's id. The others' have a colon, which no id has."""

@@ -9,15 +9,18 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.publisher import Publisher
 
 from veto_common.geometry import Pose
+from veto_common.merged_tracks import Person
 from veto_common.ros import convert, topics
 from veto_common.ros.node import VetoNode
+from veto_common.ros.people import PeopleReader
 from veto_msgs import msg
 from veto_msgs.srv import Handle
-from veto_rules.cycle import HAND, HEAD, ROBOT, Effect, Entity, Placement
+from veto_rules.cycle import HAND, HEAD, PERSON, ROBOT, Effect, Entity, Placement
 from veto_rules.rulebook import Rulebook
 
 SILENCE_S = 2.0
 HEAD_SIZE, HAND_SIZE = (0.22, 0.18, 0.24), (0.16, 0.1, 0.1)
+PERSON_SIZE = (0.3, 0.5, 1.75)
 STILL_M, STILL_DEGREES = 0.005, 0.5
 """Less than this is a sensor's jitter, and wakes no rule."""
 
@@ -34,6 +37,8 @@ class RobotsAndPeople:
         self._telemetry = node.inbox(topics.TELEMETRY)
         self._rosters = node.inbox(topics.ROSTER)
         self._people = node.inbox(topics.PEOPLE)
+        self._seen_people = PeopleReader(node)
+        self._keys_of_seen: set[str] = set()
 
     def listen(self) -> None:
         now = time.monotonic()
@@ -51,6 +56,11 @@ class RobotsAndPeople:
             self._keys_of_viewers[viewer] = set(parts)
             for part in parts.values():
                 self._tell(part, now)
+        seen = {each.key: each for each in map(_seen_person, self._seen_people.read())}
+        self._heard_at |= dict.fromkeys(self._keys_of_seen - seen.keys(), -math.inf)
+        self._keys_of_seen = set(seen)
+        for person in seen.values():
+            self._tell(person, now)
         for key in [key for key, at in self._heard_at.items() if now - at > SILENCE_S]:
             del self._heard_at[key]
             self._book.forget(key)
@@ -86,6 +96,17 @@ def _robot(key: str, state: Any, entry: Any) -> Entity:
         Placement(state.x, state.y, zrot=math.degrees(state.yaw)),
         size=(2 * max(info.front, info.rear), info.width, info.height),
         details=(*details.items(), ("stopped", state.stopped), ("driver", entry.driver_name)),
+    )
+
+
+def _seen_person(person: Person) -> Entity:
+    return Entity(
+        f"{PERSON}:{person.number}",
+        f"seen {person.number}",
+        PERSON,
+        Placement(person.x, person.y, zrot=math.degrees(person.heading)),
+        size=PERSON_SIZE,
+        details=(("speed", round(math.hypot(person.vx, person.vy), 2)),),
     )
 
 

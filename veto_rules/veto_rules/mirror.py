@@ -12,7 +12,7 @@ from typing import Any
 from clips import CLIPSError, InstanceName, Symbol
 
 from veto_common.places import HAZARD, KEEP_OUT
-from veto_rules.cycle import HAND, HEAD, ROBOT, Addition, Entity, Move, Placement
+from veto_rules.cycle import HAND, HEAD, PERSON, ROBOT, Addition, Entity, Move, Placement
 
 CLASSES = {
     HAZARD: "ZONE",
@@ -21,6 +21,7 @@ CLASSES = {
     ROBOT: "ROBOT",
     HEAD: "HEAD",
     HAND: "HAND",
+    PERSON: "SEEN-PERSON",
 }
 NOBODY = "nil"
 SAME = 1e-6

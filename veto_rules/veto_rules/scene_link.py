@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from veto_common.geometry import wrap_angle
-from veto_common.places import KEEP_OUT
+from veto_common.places import BARRIERS, ERASE
 from veto_common.ros import topics
 from veto_common.ros.node import VetoNode
 from veto_common.ros.scene import SceneFollower, SceneNews
@@ -130,7 +130,7 @@ class SceneLink:
             self._nodes[node.id] = node
             self._frames[node.id] = self._frames.get(node.parent, MAP).of_child(node)
         keys = dict.fromkeys(node.id for node in nodes)
-        if is_about_zones or any(node.kind == KEEP_OUT for node in nodes):
+        if is_about_zones or any(node.kind in (*BARRIERS, ERASE) for node in nodes):
             earlier = self._fixed
             self._fixed = self._holders_of_keep_outs()
             keys |= dict.fromkeys((earlier ^ self._fixed) & self._nodes.keys())
@@ -139,7 +139,7 @@ class SceneLink:
 
     def _holders_of_keep_outs(self) -> set[str]:
         fixed = set()
-        for key in (key for key, node in self._nodes.items() if node.kind == KEEP_OUT):
+        for key in (key for key, node in self._nodes.items() if node.kind in (*BARRIERS, ERASE)):
             while key in self._nodes:
                 fixed.add(key)
                 key = self._nodes[key].parent

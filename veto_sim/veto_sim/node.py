@@ -23,7 +23,7 @@ from veto_mapping.maps.roomsworld.config import is_config
 from veto_mapping.maps.roomsworld.world_file import load_world
 from veto_robit.model import load_model
 from veto_sim import tables
-from veto_sim.cameras.moment import Target
+from veto_sim.cameras.moment import Poster, Target
 from veto_sim.cameras.render_client import RenderClient
 from veto_sim.cameras.rigs import CameraRigs
 from veto_sim.cameras.ros_topics import CameraTopics
@@ -70,6 +70,10 @@ class SimulatorNode(VetoNode):
         corners: list[float] = self.list_setting("tables", [], "Two opposite corners of each, m")
         people = self.setting("people", 0, "How many scripted people walk about")
         _check_list("tables", corners, len(corners) // 4 * 4, (int, float), "numbers, four a table")
+        texts: list[str] = self.list_setting("posters", [], "The words on each poster")
+        spots: list[float] = self.list_setting("poster_places", [], "The x and y of each, m")
+        _check_list("poster_places", spots, 2 * len(texts), (int, float), "numbers, two a poster")
+        posters = tuple(map(Poster, texts, spots[::2], spots[1::2]))
         furniture = tables.blocks_of(corners)
         if not map_path:
             raise VetoError("the simulator needs the parameter map.")
@@ -134,7 +138,9 @@ class SimulatorNode(VetoNode):
             kept_in = Path(house_file) if house_file else None
             self._house_server = HouseServer(self, house, solids, kept_in, bool(real))
             self._cameras.dressers.append(self._house_server.dress)
-        self._cameras.dressers.append(lambda seen: seen._replace(blocks=seen.blocks + furniture))
+        self._cameras.dressers.append(
+            lambda seen: seen._replace(blocks=seen.blocks + furniture, posters=posters)
+        )
         mounts = {name: robot.body.model.likely_camera for name, robot in robots.items()}
         self._camera_topics = CameraTopics(self, render_client.port, mounts)
         self._mocap = mocap_of(self, self._simulation, seed)

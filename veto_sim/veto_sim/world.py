@@ -15,6 +15,7 @@ FARTHEST_M = 5000 * MAX_EXTENT_M
 """Room for maps in UTM coordinates."""
 SPARE_ROW = (10 * FARTHEST_M, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, -math.inf)
 """Too far away to touch, and too low to see."""
+HIP_M, LEG_RADIUS_M = 0.1, 0.065
 
 
 class BlockedError(VetoError):
@@ -27,9 +28,24 @@ class World:
         self.cell = float(building.grid.resolution)
         self.origin = building.grid.origin
         self.boxes: Floats = np.empty((0, kernels.BOX_COLUMNS))
+        self.strides: dict[int, float] = {}
+        """By the row of each person: how far their left leg is ahead of their middle."""
         self._spare_rows: list[int] = []
         for corners in building.unmapped:
             self.add_box(corners)
+
+    def as_sensed(self) -> Floats:
+        """The boxes that a beam can meet. Of a person, those are the two legs."""
+        if not self.strides:
+            return self.boxes
+        rows = list(self.strides)
+        boxes = np.vstack((self.boxes, self.boxes[rows]))
+        ahead, (cos, sin) = np.array(list(self.strides.values())), boxes[rows, 2:4].T
+        offsets = np.column_stack((ahead * cos - HIP_M * sin, ahead * sin + HIP_M * cos))
+        for legs, side in ((rows, 1), (range(len(self.boxes), len(boxes)), -1)):
+            boxes[legs, :2] += side * offsets
+            boxes[legs, kernels.RADIUS] = LEG_RADIUS_M
+        return boxes
 
     def add_box(self, corners: Floats) -> int:
         """A rectangle that is not in the map, by its (4, 2) corners in order. Returns its row."""
@@ -118,7 +134,7 @@ class Hull:
         """Ranges along rows of x, y, z and yaw in base_link; +Inf beyond `limit`."""
         world = self._world
         return kernels.cast(
-            world.walls, world.cell, world.boxes, self._index, self._offset, rays, limit
+            world.walls, world.cell, world.as_sensed(), self._index, self._offset, rays, limit
         )
 
     def _find_contacts(self, margin: float, points: Floats) -> int:

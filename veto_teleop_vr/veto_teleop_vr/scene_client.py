@@ -66,6 +66,13 @@ def setting(
     return protocol.Change("set", node, [key for key, value in given.items() if value is not None])
 
 
+def confirming(node_id: str) -> protocol.Change:
+    """A change that confirms an object which the cameras have recognised."""
+    node = adding("group", "", node_id=node_id).node
+    node.status = "confirmed"
+    return protocol.Change("set", node, ["status"])
+
+
 def removing(node_id: str) -> protocol.Change:
     """A change that removes a node, with everything beneath it."""
     return protocol.Change("remove", adding("group", "", node_id=node_id).node, [])

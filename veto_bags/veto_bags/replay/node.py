@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import time
-from collections import deque
+from collections import ChainMap, deque
 from collections.abc import Collection, Container
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
 from veto_bags.asset_files import serve_assets
+from veto_bags.blocks import BlockReplay
 from veto_bags.entries import SECOND, Entry
 from veto_bags.indexed import Bag
 from veto_bags.replay.playhead import Playhead
@@ -21,6 +22,7 @@ from veto_bags.topics import SHARED, message_of
 from veto_common.errors import VetoError
 from veto_common.health import Health, Level
 from veto_common.ros import topics
+from veto_common.ros.blocks import STREAMS
 from veto_common.ros.cdr import codec_for
 from veto_common.ros.node import VetoNode, run_node
 from veto_msgs import msg
@@ -122,7 +124,9 @@ class PlayerNode(VetoNode):
         builds_level = self.setting("live", False, "A map server makes the level from /map")
         self._head = Playhead(time.monotonic(), speed, paused)
         self._publisher = ReplayPublisher(self, builds_level)
-        self._cursor = Cursor(self._bag, self._publisher.topics, SHARED)
+        self._blocks = {each.updates.name: BlockReplay(self, self._bag, each) for each in STREAMS}
+        played = ChainMap[str, Any](self._blocks, self._publisher.topics)
+        self._cursor = Cursor(self._bag, played, SHARED)
         self._survey = Survey(self._bag)
         self._jumps = -1
         self._opening = opening_of(self._bag)
@@ -175,11 +179,19 @@ class PlayerNode(VetoNode):
         at = max(self._bag.first + round(head.position * SECOND), self._opening)
         self._clock_topic.publish(Clock(clock=Time(nanoseconds=at).to_msg()))
         if head.jumps == self._jumps:
-            self._publisher.play(self._cursor.advance(at), at, now)
+            entries = self._cursor.advance(at)
+            for entry in (each for each in entries if each.channel.topic in self._blocks):
+                self._blocks[entry.channel.topic].play(entry)
         else:
             self._jumps = head.jumps
             self._publisher.clear()
-            self._publisher.play(self._cursor.jump(at), at, now)
+            entries = self._cursor.jump(at)
+            for blocks in self._blocks.values():
+                blocks.jump(at)
+        others = [entry for entry in entries if entry.channel.topic not in self._blocks]
+        self._publisher.play(others, at, now)
+        for blocks in self._blocks.values():
+            blocks.work()
 
     def _report(self) -> None:
         head = self._head

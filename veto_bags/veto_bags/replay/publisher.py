@@ -16,7 +16,12 @@ from veto_common.ros.message_types import import_type, type_name
 from veto_common.ros.node import VetoNode
 from veto_msgs import msg
 
-OF_THE_LAB = [topic for topic in recorded.OF_THE_LAB if topic not in (t.DIAGNOSTICS, t.DELAYS)]
+PLAYED_ELSEWHERE = (t.SURFACES, t.PICTURES)
+OF_THE_LAB = [
+    topic
+    for topic in recorded.OF_THE_LAB
+    if topic not in (t.DIAGNOSTICS, t.DELAYS, *PLAYED_ELSEWHERE)
+]
 OF_A_ROBOT = {topic.name: topic for topic in (*recorded.OF_A_ROBOT, *recorded.WHILE_WATCHED)}
 """No robot takes a command from these two lists. Beside them, a replay publishes only the lab's own
 topics, and of those none that could drive."""

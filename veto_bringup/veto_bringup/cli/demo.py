@@ -20,6 +20,7 @@ from veto_bringup.demos import (
 from veto_bringup.lab.gazebo import write_demo_lab
 from veto_bringup.lab.load import load_lab
 from veto_bringup.lab.model import LIVE, Lab
+from veto_bringup.lab.reconstruction import Reconstruction, detector_named
 from veto_bringup.lab.record import USUAL_FOLDER, Record
 from veto_bringup.lab.rules import Rules
 from veto_bringup.lab.scene import MOVEMENTS_SUFFIX, beside_scene, scene_in_state_folder
@@ -50,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--3d",
         dest="cameras",
         action="store_true",
-        help="make 3D from the cameras, and add a table",
+        help="make a true copy from the cameras: a table, posters and people",
     )
     own_lab.add_argument(
         "--vicon", action="store_true", help="add simulated motion capture, and a walking figure"
@@ -63,12 +64,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     own_lab.add_argument(
         "--gazebo", action="store_true", help="drive Nav2's TurtleBot 3 in Gazebo instead"
     )
+    parser.add_argument(
+        "--objects",
+        nargs="?",
+        const="default",
+        metavar="MODEL",
+        help="with --3d, recognise objects; the default model is a download of 170 MB",
+    )
     parser.add_argument("--boxing", action="store_true", help="set out a boxing round, for VR")
     up.add_lab_arguments(parser)
     parser.add_argument("--no-open", action="store_true", help="do not open the browser")
 
 
 def run(args: argparse.Namespace) -> Result:
+    if args.objects and not args.cameras:
+        raise VetoError("--objects goes only with --3d.")
     if args.gazebo:
         return _run_gazebo(args)
     file = DEMO_VICON_LAB if args.vicon else DEMO_3D_LAB if args.cameras else DEMO_LAB
@@ -83,13 +93,16 @@ def run(args: argparse.Namespace) -> Result:
         # The demo's people belong to the finished office.
         lab = replace(lab, people=0)
     # Each in a scene of its own, since what it adds would stay in the building's.
-    if extras := [name for name in ("rules", "vicon", "boxing") if getattr(args, name)]:
+    if extras := [name for name in ("rules", "vicon", "boxing", "objects") if getattr(args, name)]:
         plain = scene_in_state_folder(lab.map)
         lab = replace(lab, scene=plain.with_name("-".join([*extras, plain.name])))
     _gather_files(lab)
     if record := lab.section(Record):
         # The demo's own folder is part of the installation.
         lab = lab.with_section(replace(record, folder=Path(USUAL_FOLDER).absolute()))
+    if args.objects and (cameras := lab.section(Reconstruction)):
+        detector = detector_named(args.objects, Path(args.objects).expanduser())
+        lab = lab.with_section(replace(cameras, detector=detector))
     if args.rules:
         lab = lab.with_section(Rules(EXAMPLE_RULES))
     if args.boxing:

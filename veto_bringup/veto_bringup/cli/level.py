@@ -21,23 +21,46 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="LABELS.png",
         help="also write an image of the map's size with a number for each room, and 0 for none",
     )
+    parser.add_argument(
+        "--scene",
+        type=Path,
+        metavar="FILE",
+        help="take corrections and pictures from this scene, in place of the map's own",
+    )
+    parser.add_argument(
+        "--scan", type=Path, metavar="FILE", help="align this mesh or point cloud, and include it"
+    )
     add_force_argument(parser)
 
 
 def run(args: argparse.Namespace) -> Result:
     from PIL import Image
 
-    from veto_mapping.level.generate import generate_level
+    from veto_bringup.cli.true_level import true_level
+    from veto_bringup.lab.scene import scene_of, seen_beside
     from veto_mapping.maps.load import load_map
+    from veto_server.scene.store import Store
 
     _check_output(args.output, ".glb")
     if args.rooms:
         _check_output(args.rooms, ".png")
     building = load_map(args.map)
-    check_outputs(filter(None, (args.output, args.rooms)), building.files, args.force)
-    for warning in building.warnings:
+    check_outputs(
+        filter(None, (args.output, args.rooms)),
+        [*building.files, *filter(None, [args.scan])],
+        args.force,
+    )
+    if args.scene and not args.scene.is_file():
+        raise InputError(args.scene, "there is no such file.")
+    scene, warnings, scan = args.scene or scene_of(args.map), list(building.warnings), None
+    if args.scan:
+        from veto_mapping.level.scan.parts import load_scan
+
+        scan = load_scan(args.scan, building.grid)
+    seen = seen_beside(scene, is_simulated=not seen_beside(scene).is_dir())
+    level, pictures = true_level(building, Store(scene).load().tree, seen, warnings, scan)
+    for warning in warnings:
         print(f"veto: warning: {warning}", file=sys.stderr)
-    level = generate_level(building)
     write_atomic(args.output, level.glb)
     if args.rooms:
         image = io.BytesIO()
@@ -47,11 +70,13 @@ def run(args: argparse.Namespace) -> Result:
     rooms = "1 room" if level.rooms == 1 else f"{level.rooms:,} rooms"
     return Result(
         text=f"Wrote {args.output}: {xmax - xmin:.1f} x {ymax - ymin:.1f} m, "
-        f"{level.walls:,} walls, {rooms}, {level.triangles:,} triangles.",
+        f"{level.walls:,} walls, {rooms}, {level.triangles:,} triangles"
+        + (f", {pictures:,} pictures." if pictures else "."),
         json={
             "walls": level.walls,
             "rooms": level.rooms,
             "triangles": level.triangles,
+            "pictures": pictures,
             "bounds": [round(value, 3) for value in level.bounds],
         },
     )

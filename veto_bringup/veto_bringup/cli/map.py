@@ -1,15 +1,13 @@
 """Build a map from laser logs or bags."""
 
 import argparse
-import os
-import re
-import signal
+import contextlib
 import sys
-import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from rich.console import Console
 from rich.live import Live
@@ -18,16 +16,14 @@ from rich.table import Table
 from rich.text import Text
 
 from veto_bringup.cli import command
-from veto_bringup.cli.command import Result, add_force_argument, check_outputs
-from veto_bringup.lab.scene import scene_beside, scene_of
+from veto_bringup.cli.command import Result, add_force_argument
 from veto_common.errors import InputError, VetoError
-from veto_common.files import write_atomic
 from veto_common.geometry import Pose, wrap_angle
 from veto_mapping.logs.several import Logs
-from veto_mapping.maps.building import BuildingMap, Grid
-from veto_mapping.maps.save import map_files
-from veto_server.scene.scene_file import EMPTY
-from veto_server.scene.store import Store
+
+if TYPE_CHECKING:
+    from veto_perception.photos.photo import Photo
+    from veto_perception.recordings.bag_photos import Way
 
 FURTHEST_START_M = 1e6
 _coordinate = command.number(-FURTHEST_START_M, FURTHEST_START_M)
@@ -72,6 +68,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> Result:
 
+    from veto_bringup.cli.map_folder import OutputFolder
     from veto_mapping.logs.read import open_log
     from veto_mapping.logs.several import Logs
     from veto_mapping.maps.load import load_map
@@ -83,8 +80,10 @@ def run(args: argparse.Namespace) -> Result:
 
     # Loading numba takes a while, and mistakes should not wait for it.
     from veto_mapping.slam.slam import Slam
+    from veto_perception.recordings.bag_photos import Way
 
     robots: list[str] = []
+    ways = defaultdict[str, Way](Way)
     with MapProgress(logs) as progress:
         slam = Slam(base=base.grid if base else None)
         for robot, start in starts.items():
@@ -95,12 +94,15 @@ def run(args: argparse.Namespace) -> Result:
                     slam.place(scan.robot, _pose(args.start))
                 robots.append(scan.robot)
             slam.add(scan)
+            ways[scan.robot].note_scan(scan.stamp, scan.fan)
             progress.count_scan()
         progress.begin("refining the map")
         slam.finish()
         grid, trajectory = slam.grid(), slam.trajectory()
         progress.begin("generating the level")
-        files = folder.write(grid, trajectory)
+        for robot, stamp, pose in sorted(trajectory):
+            ways[robot].poses.append((stamp, pose))
+        files = folder.write(grid, trajectory, _photos(logs, ways, folder.warnings.append))
 
     warnings = [*(base.warnings if base else ()), *logs.warnings, *slam.warnings]
     warnings += folder.warnings
@@ -134,96 +136,27 @@ def run(args: argparse.Namespace) -> Result:
     )
 
 
+def _photos(logs: Logs, ways: "dict[str, Way]", warn: Callable[[str], None]) -> "Iterator[Photo]":
+    from veto_mapping.logs.bag import BagLog
+    from veto_perception.recordings.bag_photos import bag_photos
+
+    for log, name in logs.named:
+        own = {
+            robot.removeprefix(name).lstrip("/"): way
+            for robot, way in ways.items()
+            if not name or f"{robot}/".startswith(f"{name}/")
+        }
+        # Whatever is damaged in it has been reported with its scans.
+        with contextlib.suppress(InputError):
+            yield from bag_photos(log.path, own, warn) if isinstance(log, BagLog) and own else ()
+
+
 def _pose(words: list[str] | list[float]) -> Pose:
     try:
         x, y, yaw = (_coordinate(str(word)) for word in words)
     except argparse.ArgumentTypeError as error:
         raise VetoError(f"--start-of takes a robot, then X Y YAW; {error}.") from None
     return Pose(x, y, wrap_angle(yaw))
-
-
-NAV2, IMAGE, ARIA, LEVEL, TRAJECTORY = NAMES = (
-    "map.yaml",
-    "map.pgm",
-    "map.map",
-    "level.glb",
-    "trajectory.txt",
-)
-LONGEST_ROBOT_NAME = 100
-
-Trajectory = Sequence[tuple[str, float, Pose]]
-
-
-class OutputFolder:
-    """The folder that `veto map` writes."""
-
-    def __init__(
-        self, path: Path, logs: Sequence[Path], base: BuildingMap | None, force: bool
-    ) -> None:
-        """`base` is the map that is being extended. Raises InputError now if writing would fail."""
-        self.warnings: list[str] = []
-        self._path, self._base = path, base
-        try:
-            nearest = next(folder for folder in (path, *path.parents) if os.path.lexists(folder))
-            if not nearest.is_dir():
-                raise InputError(nearest, "this is a file, but -o names a folder.")
-            tempfile.TemporaryFile(dir=nearest).close()
-            targets = [*(path / name for name in NAMES), *path.glob("trajectory-*.txt")]
-        except OSError as error:
-            raise InputError(path, f"cannot be written ({str(error.strerror).lower()}).") from None
-        self._scene = Store(scene_beside(path / NAV2))
-        self._base_scene = Store(scene_of(base.files[0])) if base else None
-        self._drawn = self._base_scene.load() if self._base_scene else EMPTY
-        if self._drawn is not EMPTY:
-            targets.append(self._scene.path)
-        check_outputs(targets, [*logs, *(base.files if base else ())], force)
-        if self._drawn is EMPTY and self._scene.exists:
-            self.warnings.append(
-                f"{self._scene.path} was drawn on an earlier map, and is kept. Check that its "
-                "zones are still in their places."
-            )
-
-    def write(self, grid: Grid, trajectory: Trajectory) -> list[Path]:
-        from veto_mapping.level.generate import generate_level
-
-        places, zones = (self._base.places, self._base.zones) if self._base else ((), ())
-        building = BuildingMap(self._path.resolve().name, grid, places, zones)
-        files = {
-            **map_files(grid, self._path / NAV2, places, zones),
-            **map_files(grid, self._path / ARIA, places, zones),
-            self._path / LEVEL: generate_level(building).glb,
-            self._path / TRAJECTORY: _lines(trajectory),
-            **self._own_trajectories(trajectory),
-        }
-        # Ctrl-C must not leave some files of this map among those of the last one.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
-            self._path.mkdir(parents=True, exist_ok=True)
-            for path, data in files.items():
-                write_atomic(path, data)
-            if self._base_scene and self._drawn is not EMPTY:
-                self._scene.save_copy(self._drawn, self._base_scene)
-                self._scene.close()
-        except OSError as error:
-            raise InputError(self._path, f"cannot be made ({error.strerror}).") from None
-        finally:
-            signal.signal(signal.SIGINT, handler)
-        return list(files)
-
-    def _own_trajectories(self, trajectory: Trajectory) -> dict[Path, bytes]:
-        robots = dict.fromkeys(robot for robot, _, _ in trajectory)
-        files: dict[Path, bytes] = {}
-        for robot in robots if len(robots) > 1 else ():
-            name = re.sub(r"[^\w.-]+", "-", robot)[:LONGEST_ROBOT_NAME]
-            while (path := self._path / f"trajectory-{name}.txt") in files:
-                name += "_"
-            files[path] = _lines(step for step in trajectory if step[0] == robot)
-        return files
-
-
-def _lines(steps: Iterable[tuple[str, float, Pose]]) -> bytes:
-    lines = (f"{stamp:.6f} {x:.5f} {y:.5f} {yaw:.6f}\n" for _, stamp, (x, y, yaw) in steps)
-    return "".join(lines).encode()
 
 
 LINES_APART_S = 5.0

@@ -46,6 +46,8 @@ from veto_bringup.lab.world import (
     WORLD_KEYS,
     goals_off_the_map,
     read_people,
+    read_posters,
+    read_scan,
     read_tables,
     read_world,
 )
@@ -132,6 +134,7 @@ def load_lab(
     else:
         scene = usual_scene(path, frame_files, warnings)
     warnings += check_scene(scene)
+    scan = None if has_other_map else read_scan(world, mapping, warnings)
     is_demo = has_other_map or path.resolve().parent == DEMO_LAB.resolve().parent
     kept_beside = named or (scene_in_state_folder(map_path) if is_demo else own_scene(path))
 
@@ -153,6 +156,8 @@ def load_lab(
         study=existing_file(top["study"]).absolute() if "study" in top else None,
         is_roomsworld=house is not None,
         tables=read_tables(world),
+        posters=read_posters(world),
+        scan=scan,
         people=read_people(world, robots),
         machines=read_machines(top, robots),
         changes=changes,

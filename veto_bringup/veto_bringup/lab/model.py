@@ -15,6 +15,7 @@ from veto_common.geometry import Pose
 from veto_robit.model import RobotModel
 from veto_robit.safety_settings import SafetySettings
 from veto_server.link.token import HubAddress
+from veto_sim.cameras.moment import Poster
 from veto_teleop_vr import address
 from veto_teleop_vr.server.access.certificate import Identity, self_signed
 from veto_teleop_vr.server.access.keys import LOGIN_DAYS
@@ -91,6 +92,13 @@ class LiveMapping:
     """Something else publishes /map, such as slam_toolbox."""
     file: Path | None = None
     """Where this run keeps VETO's map. That is `save`, unless an earlier run has taken it."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    file: Path
+    near: tuple[float, ...] = ()
+    """Its rough x, y and perhaps yaw."""
 
 
 @dataclass(frozen=True)
@@ -175,6 +183,10 @@ class Lab:
     sections: tuple[OptionalSection, ...] = ()
     tables: tuple[float, ...] = ()
     """Four numbers each."""
+    posters: tuple[Poster, ...] = ()
+    scan: Scan | None = None
+    seen_elsewhere: Path | None = None
+    """A study keeps what cameras see out of the map's folder, so that all trials start alike."""
     people: int = 0
     """How many scripted people walk about the simulated building."""
     machines: tuple[Machine, ...] = ()

@@ -25,6 +25,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 NOTE_SUFFIX = ".drawn-on.json"
 NOTE_VERSION = 1
 MOVEMENTS_SUFFIX, CALIBRATIONS_SUFFIX = ".movements", ".vicon.json"
+SEEN_SUFFIX = ".seen"
 
 
 def scene_beside(map_file: Path) -> Path:
@@ -57,6 +58,20 @@ def own_scene(lab_file: Path) -> Path:
 def beside_scene(scene: Path, suffix: str) -> Path:
     """For what else a lab keeps."""
     return scene.with_name(scene.stem.removesuffix(".scene") + suffix)
+
+
+def seen_beside(scene: Path, is_simulated: bool = False) -> Path:
+    """The folder for what cameras have seen. A real robot must not brake for a simulated table,
+    nor a simulated camera clear a real one."""
+    return beside_scene(scene, ".simulated" * is_simulated + SEEN_SUFFIX)
+
+
+def seen_folder(lab: Lab, of_map: Path | None = None) -> Path:
+    """`of_map` is another map than the lab's own."""
+    live_file = lab.live and lab.live.file
+    scene = scene_of(of_map) if of_map else scene_beside(live_file) if live_file else lab.scene
+    is_simulated = any(robot.simulated for robot in lab.robots)
+    return lab.seen_elsewhere or seen_beside(scene, is_simulated)
 
 
 def named_scene(world: Section) -> Path | None:

@@ -2,23 +2,27 @@
 
 import contextlib
 import os
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from veto_bringup.demos import DEMO_MAP
-from veto_bringup.lab.model import LIVE, Lab, LabRobot, LiveMapping
-from veto_bringup.lab.scene import scene_beside
+from veto_bringup.lab.model import LIVE, Lab, LabRobot, LiveMapping, Scan
+from veto_bringup.lab.scene import scene_beside, seen_beside, seen_folder
 from veto_bringup.lab.values import REQUIRED, Key, existing_file
 from veto_bringup.locks import digest, is_locked, try_lock
 from veto_bringup.process import Process, ProcessList
 from veto_common.config import Section, Value
 from veto_common.errors import VetoError
-from veto_common.files import can_write_in, state_folder
+from veto_common.files import can_write_in, in_any_case, state_folder
 from veto_mapping.live_map import DEFAULT_NAME, unused_names
+from veto_mapping.maps.annotations import place_in
 from veto_mapping.maps.building import BuildingMap
 from veto_mapping.maps.load import YAML_SUFFIXES, load_map
+from veto_perception.kept import has_photos
+from veto_sim.cameras.moment import Poster
 from veto_sim.people.crowd import MAX_PEOPLE
 
 # Which file a live map is kept in. No map of an earlier run, or of another lab, is replaced.
@@ -33,6 +37,7 @@ def choose_file(wish: Path | None) -> Path:
         name
         for name in unused_names(wish)
         if not os.path.lexists(scene_beside(name)) and not is_locked(_lock_name(name))
+        if not any(os.path.lexists(seen_beside(scene_beside(name), each)) for each in (False, True))
     )
 
 
@@ -47,6 +52,8 @@ def own_live_map(lab: Lab) -> Iterator[None]:
     with lock:
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
+            if lab.live.extend and (earlier := seen_folder(lab, lab.live.extend)).is_dir():
+                shutil.copytree(earlier, seen_folder(lab), dirs_exist_ok=True)
         except OSError as error:
             raise VetoError(
                 f"the live map cannot be kept in {file.parent} ({error.strerror}); start the lab "
@@ -93,10 +100,17 @@ WORLD_KEYS = {
     "scene": Key(
         "The `.json` file that keeps what operators add with the editor", "beside the map"
     ),
+    "scan": Key(
+        "A [mesh or point cloud](scans.md) to show as the level: its file, or `{file: FILE, near: "
+        "[x, y, yaw]}` if it fits in several places"
+    ),
     "people": Key("Up to 30 scripted people, in a lab with a simulated robot", "0"),
     "tables": Key(
         "Up to 200 simulated tables that are on no map, as `[[x, y, x, y], ...]` by "
         "opposite corners"
+    ),
+    "posters": Key(
+        "Up to 50 simulated posters, as `WORDS: [x, y]`. Each hangs on the wall nearest to there"
     ),
     "seed": Key("Seeds the simulator's noise and its people", "0"),
 }
@@ -175,6 +189,39 @@ def read_tables(world: Section) -> tuple[float, ...]:
     return tuple(number for table in corners for number in table)
 
 
+MAX_POSTERS, MAX_LETTERS = 50, 32
+
+
+def read_posters(world: Section) -> tuple[Poster, ...]:
+    entries = list(world["posters"].entries().values()) if "posters" in world else []
+    if len(entries) > MAX_POSTERS:
+        raise world["posters"].error(f"a lab has at most {MAX_POSTERS} posters.")
+    for entry in entries:
+        if len(entry.name) > MAX_LETTERS or not entry.name.isprintable():
+            raise entry.error(f"a poster has one line of up to {MAX_LETTERS} characters.")
+    return tuple(Poster(entry.name, *entry.numbers("x", "y")) for entry in entries)
+
+
+def read_scan(world: Section, live: LiveMapping | None, warnings: list[str]) -> Scan | None:
+    """The lab runs without one that cannot be used. The map server reads what is in it."""
+    if "scan" not in world:
+        return None
+    value, near = world["scan"], tuple[float, ...]()
+    if value.is_section:
+        section = value.section(("file", "near"))
+        value = section["file"]
+        if "near" in section:
+            place = place_in(section["near"], "", "")
+            near = (place.x, place.y) if place.yaw is None else (place.x, place.y, place.yaw)
+    if live:
+        warnings.append("world.scan is not shown, since it needs a finished map to be aligned to.")
+    elif not os.path.isfile(file := in_any_case(value.path()).absolute()):
+        warnings.append(f"world.scan is not shown, since there is no file {file}.")
+    else:
+        return Scan(file, near)
+    return None
+
+
 LAB_MAP = "/veto/map"
 
 
@@ -185,6 +232,15 @@ def add_world_processes(lab: Lab, processes: ProcessList) -> None:
     processes.add(Process("veto_mapping", "planner", parameters={"await_zones": True}))
     if keeps_map_apart(lab):
         processes.add(Process("veto_mapping", "map_mirror"))
+
+
+def add_painter(lab: Lab, processes: ProcessList) -> None:
+    """Photos that are kept with the map are shown also by a lab that has no cameras."""
+    folder = seen_folder(lab)
+    earlier = seen_folder(lab, lab.live.extend) if lab.live and lab.live.extend else folder
+    if processes.takes_photos or has_photos(folder) or has_photos(earlier):
+        parameters = {"folder": str(folder), "map": "" if lab.live else str(lab.map)}
+        processes.add(Process("veto_perception", "painter", parameters=parameters))
 
 
 def keeps_map_apart(lab: Lab) -> bool:
@@ -202,6 +258,8 @@ def with_own_map(process: Process) -> Process:
 def _map_server(lab: Lab) -> Process:
     source = LIVE if lab.live else str(lab.map)
     parameters = {"map": source, "lab": str(lab.file), "await_scene": True}
+    if lab.scan:
+        parameters |= {"scan": str(lab.scan.file), "scan_near": list(lab.scan.near)}
     if lab.changes:
         parameters["lab_changes"] = lab.changes
     if lab.live and lab.live.extend:

@@ -9,7 +9,7 @@ from veto_bringup.lab.description import with_model_file
 from veto_bringup.lab.model import Lab, Machine
 from veto_bringup.lab.robots import add_robot_processes
 from veto_bringup.lab.show import add_displays
-from veto_bringup.lab.world import add_world_processes
+from veto_bringup.lab.world import add_painter, add_world_processes
 from veto_bringup.plan.links import link_processes
 from veto_bringup.plan.simulation import add_simulator
 from veto_bringup.plan.viewer import private_folder
@@ -30,6 +30,7 @@ def lab_processes(
     add_displays(lab, processes)
     for section in lab.sections:
         section.add_processes(lab, processes)
+    add_painter(lab, processes)
     add_simulator(lab, processes)
     return processes
 

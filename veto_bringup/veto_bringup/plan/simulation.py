@@ -39,6 +39,8 @@ def add_simulator(lab: Lab, processes: ProcessList) -> None:
         "camera_port": camera_port,
         "pan_tilt_ports": pan_tilt_ports,
         "tables": list(lab.tables),
+        "posters": [poster.text for poster in lab.posters],
+        "poster_places": [number for poster in lab.posters for number in poster[1:]],
         "people": lab.people,
         "seed": lab.seed,
         "state_file": str(processes.folder / POSES_FILE),

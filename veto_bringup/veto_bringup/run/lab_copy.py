@@ -24,7 +24,7 @@ POINTER = "lab-file"
 """This entry of the archive has the lab file's name. The others have their paths on the hub."""
 ONLY_FOR_THE_HUB = {
     "viewer": ("certificate", "private_key", "name", "url", "proxy", "datagram_port"),
-    "world": ("scene", "save"),
+    "world": ("scene", "save", "scan"),
     "record": ("folder",),
 }
 CODE = (".py", ".pyc", ".so")

@@ -9,8 +9,8 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from veto_common.geometry import Floats
-from veto_common.places import KEEP_OUT, SLOW
+from veto_common.merged_tracks import Movers
+from veto_common.places import BARRIERS, SLOW
 from veto_mapping.maps.building import Grid
 from veto_mapping.maps.outlines import outlines
 
@@ -22,6 +22,7 @@ SLOWED = (0.32, 0.78, 1.0)
 WORDS, PERSON = (0.95, 0.96, 0.98), (0.62, 0.55, 1.0)
 PERSON_LIFE_S = 2
 TRACK, TRACK_HEIGHT_M, TRACK_LIFE_S = (0.96, 0.35, 0.78), 1.2, 1
+PERSON_HEIGHT_M, PERSON_RADIUS_M = 1.75, 0.2
 MIN_RADIUS_M, MIN_ARROW_M = 0.1, 0.1
 
 
@@ -40,7 +41,7 @@ def zone_markers(world: Any) -> Any:
     markers = []
     for zone in world.zones:
         corners = [(x, y, 0.03) for x, y in zip(zone.points[::2], zone.points[1::2], strict=False)]
-        colour = {KEEP_OUT: KEPT_OUT, SLOW: SLOWED}.get(zone.kind, HAZARDOUS)
+        colour = KEPT_OUT if zone.kind in BARRIERS else SLOWED if zone.kind == SLOW else HAZARDOUS
         if len(corners) >= 2:
             markers.append(
                 _marker(zone.kind, Marker.LINE_STRIP, colour, 0.07, corners + corners[:1])
@@ -67,13 +68,16 @@ def people_markers(people: Iterable[Any]) -> Any:
     return _afresh(markers)
 
 
-def track_markers(tracks: Floats) -> Any:
+def track_markers(movers: Movers) -> Any:
     """A post for each, and an arrow to where it will be in a second."""
     markers = []
-    for x, y, vx, vy, radius in tracks.tolist():
-        post = _marker("tracks", Marker.CYLINDER, TRACK, 2 * max(radius, MIN_RADIUS_M), ())
-        post.pose.position = Point(x=x, y=y, z=TRACK_HEIGHT_M / 2)
-        post.scale.z = TRACK_HEIGHT_M
+    people = [[*each[1:5], PERSON_RADIUS_M] for each in movers.people]
+    for number, (x, y, vx, vy, radius) in enumerate(people + movers.things.tolist()):
+        is_person = number < len(people)
+        group, height = ("people", PERSON_HEIGHT_M) if is_person else ("tracks", TRACK_HEIGHT_M)
+        post = _marker(group, Marker.CYLINDER, TRACK, 2 * max(radius, MIN_RADIUS_M), ())
+        post.pose.position = Point(x=x, y=y, z=height / 2)
+        post.scale.z = height
         post.color.a = 0.6
         markers.append(post)
         if np.hypot(vx, vy) >= MIN_ARROW_M:

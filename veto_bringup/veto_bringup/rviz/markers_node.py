@@ -78,7 +78,7 @@ class MarkersNode(VetoNode):
     def _show_tracks(self) -> None:
         now = time.monotonic()
         for message in self._tracks_inbox.drain():
-            self._merged.hear(message.robot, message.rows, now)
+            self._merged.hear(message, now)
         self._tracks.publish(markers.track_markers(self._merged.current(self._robot_discs(), now)))
 
 

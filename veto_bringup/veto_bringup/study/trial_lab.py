@@ -4,6 +4,7 @@ import contextlib
 import shutil
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from veto_bags.entries import Entry
@@ -44,7 +45,8 @@ class TrialLab:
         self._recorder.forget()
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir()
-        processes = lab_processes(lab, self._folder, self._ports).finished()
+        own = replace(lab, seen_elsewhere=self._folder / "seen")
+        processes = lab_processes(own, self._folder, self._ports).finished()
         plan = Plan(processes, environment(lab.network), self._folder)
         plan.write_parameters()
         self.lab, self.robots, self.is_used = lab, robots, False

@@ -9,7 +9,7 @@ import numpy as np
 from shapely import Polygon
 
 from veto_common.geometry import Floats
-from veto_common.places import Place
+from veto_common.places import ROOM, Place
 from veto_mapping.level import outlines
 from veto_mapping.level.gltf import LightMap, Texture
 from veto_mapping.level.plan import Plan
@@ -47,8 +47,13 @@ def finish_of(room: Room, number: int) -> int:
 
 
 def goal_names(layout: Layout, grid: Grid, places: Sequence[Place]) -> dict[int, str]:
-    """For each room that has named goals in it, the name of the one nearest to its centre."""
-    goals = [place for place in places if place.kind == "goal" and place.name]
+    """For each room, the name that an operator gave it, or else that of the goal which is nearest
+    to its centre."""
+    return _names(layout, grid, places, "goal") | _names(layout, grid, places, ROOM)
+
+
+def _names(layout: Layout, grid: Grid, places: Sequence[Place], kind: str) -> dict[int, str]:
+    goals = [place for place in places if place.kind == kind and place.name]
     spots = np.array([(goal.x, goal.y) for goal in goals]).reshape(-1, 2)
     height, width = layout.labels.shape
     found: dict[int, tuple[float, str]] = {}

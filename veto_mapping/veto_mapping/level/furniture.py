@@ -292,10 +292,11 @@ MODELS: dict[str, Callable[[_Model], None]] = {
 }
 
 
-def furnish(fixtures: tuple[Fixture, ...]) -> Meshes:
+def furnish(fixtures: tuple[Fixture, ...], is_shown: Callable[[Fixture], bool] = bool) -> Meshes:
     meshes = Meshes()
     for index, fixture in enumerate(fixtures):
-        model = _Model(fixture, index, meshes)
-        MODELS[fixture.kind](model)
-        model.finish()
+        if is_shown(fixture):
+            model = _Model(fixture, index, meshes)
+            MODELS[fixture.kind](model)
+            model.finish()
     return meshes

@@ -9,6 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
 
 from veto_common.geometry import Floats
 from veto_mapping.level.mesh import Vertices
@@ -22,7 +23,7 @@ JPEG_QUALITY = 90
 @dataclass(frozen=True, eq=False)
 class Texture:
     pixels: NDArray[np.uint8]
-    """Grey or RGB; row 0 is at v = 0."""
+    """Grey, RGB, or RGBA with a mask; row 0 is at v = 0."""
     repeats: tuple[bool, bool] = (True, True)
 
 
@@ -40,6 +41,9 @@ class Material:
     light_map: LightMap | None = None
     brightness: float = 1.0
     glow: tuple[float, float, float] | None = None
+    is_unlit: bool = False
+    is_two_sided: bool = False
+    opacity: float = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +55,29 @@ class Part:
     vertices: Vertices
 
 
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """Ready-made parts that stand for some of the building."""
+
+    parts: list[Part]
+    cover: BaseGeometry
+    """In the map: where they take the place of what is generated."""
+    fit: float
+
+
 def write_glb(parts: Sequence[Part]) -> bytes:
     writer = _Writer()
     for part in parts:
         writer.add(part)
     return writer.finish()
+
+
+def _encoded(pixels: NDArray[np.uint8]) -> tuple[str, bytes]:
+    if pixels.shape[2:] == (4,):
+        return "image/png", cv2.imencode(".png", pixels[..., (2, 1, 0, 3)])[1].tobytes()
+    pixels = pixels if pixels.ndim == 2 else pixels[..., ::-1]
+    quality = cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY
+    return "image/jpeg", cv2.imencode(".jpg", pixels, quality)[1].tobytes()
 
 
 def _y_up(vectors: Floats) -> NDArray[np.float32]:
@@ -66,6 +88,7 @@ class _Writer:
     def __init__(self) -> None:
         self._binary = bytearray()
         self._tables: dict[str, list[dict[str, Any]]] = {}
+        self._extensions: dict[str, Any] = {}
         self._textures: dict[Texture, int] = {}
         self._nodes: dict[str, tuple[list[dict[str, Any]], Floats]] = {}
 
@@ -105,6 +128,7 @@ class _Writer:
             "scenes": [{"nodes": list(range(len(self._nodes)))}],
             "buffers": [{"byteLength": len(self._binary)}],
             **self._tables,
+            **({"extensionsUsed": list(self._extensions)} if self._extensions else {}),
         }
         text = json.dumps(document, separators=(",", ":"), allow_nan=False).encode()
         text += b" " * (-len(text) % 4)
@@ -141,13 +165,21 @@ class _Writer:
 
     def _material(self, material: Material) -> int:
         surface: dict[str, Any] = {
-            "baseColorFactor": [material.brightness] * 3 + [1.0],
+            "baseColorFactor": [material.brightness] * 3 + [material.opacity],
             "metallicFactor": 0.0,
             "roughnessFactor": 0.9,
         }
         entry: dict[str, Any] = {"name": material.name, "pbrMetallicRoughness": surface}
         if material.texture:
             surface["baseColorTexture"] = {"index": self._texture(material.texture)}
+            if material.texture.pixels.shape[2:] == (4,):
+                entry["alphaMode"] = "MASK"
+        if material.opacity < 1:
+            entry["alphaMode"] = "BLEND"
+        if material.is_two_sided:
+            entry["doubleSided"] = True
+        if material.is_unlit:
+            entry["extensions"] = self._extensions = {"KHR_materials_unlit": {}}
         if material.light_map:
             index = self._texture(material.light_map.texture)
             entry["occlusionTexture"] = {"index": index, "texCoord": 1}
@@ -159,13 +191,12 @@ class _Writer:
 
     def _texture(self, texture: Texture) -> int:
         if texture not in self._textures:
-            pixels = texture.pixels if texture.pixels.ndim == 2 else texture.pixels[..., ::-1]
-            encoded = cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY))[1]
-            view = self._view(encoded.tobytes())
+            kind, encoded = _encoded(texture.pixels)
+            view = self._view(encoded)
             across, down = (REPEAT if repeats else CLAMP for repeats in texture.repeats)
             self._textures[texture] = self._append(
                 "textures",
-                source=self._append("images", bufferView=view, mimeType="image/jpeg"),
+                source=self._append("images", bufferView=view, mimeType=kind),
                 sampler=self._append(
                     "samplers", magFilter=LINEAR, minFilter=TRILINEAR, wrapS=across, wrapT=down
                 ),

@@ -90,9 +90,13 @@ class Logs:
         own = ([self._useless[log]] if log in self._useless else log.damage for log in self._logs)
         return [error for errors in own for error in errors]
 
+    @property
+    def named(self) -> list[tuple[Log, str]]:
+        return list(zip(self._logs, self._names(), strict=True))
+
     def scans(self) -> Iterator[Scan]:
         """With several logs, each robot's name starts with that of its log."""
-        for log, name in zip(self._logs, self._names(), strict=True):
+        for log, name in self.named:
             try:
                 for scan in unmirrored(log.scans(), self._warnings.append):
                     robot = f"{name}/{scan.robot}".strip("/")

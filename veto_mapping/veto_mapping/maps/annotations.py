@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from veto_common.config import Section, Value, load_changed_yaml
-from veto_common.places import HAZARD, KEEP_OUT, Place, Zone
+from veto_common.places import BARRIERS, HAZARD, KEEP_OUT, Place, Zone
 from veto_mapping.maps.building import BuildingMap
 from veto_mapping.maps.masks import keep_out_zones, slow_zones
 
@@ -42,8 +42,15 @@ def with_marks(
 ) -> BuildingMap:
     """With the scene's goals and zones. Robots are sent to a goal by its name, so one of the
     scene's replaces the map's of that name. No zone is ever replaced."""
+    goals = tuple(goal for goal in goals if goal.kind == "goal")
     names = {goal.name for goal in goals}
     places = [place for place in building.places if place.kind != "goal" or place.name not in names]
+    # To a file or a study, which know no corrections, a drawn wall is a line not to cross.
+    zones = tuple(
+        replace(zone, kind=KEEP_OUT) if zone.kind in BARRIERS else zone
+        for zone in zones
+        if zone.kind in (HAZARD, *BARRIERS)
+    )
     return replace(building, zones=(*building.zones, *zones), places=(*places, *goals))
 
 

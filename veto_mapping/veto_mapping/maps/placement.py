@@ -7,7 +7,7 @@ import numpy as np
 
 from veto_common.errors import VetoError
 from veto_common.geometry import Floats, Pose, wrap_angle
-from veto_common.places import KEEP_OUT
+from veto_common.places import BARRIERS
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import BuildingMap, Grid, Mask
 from veto_mapping.maps.indoors import enclosed
@@ -63,7 +63,7 @@ def start_poses(
 
 def _open_floor(building: BuildingMap, grid: Grid) -> Mask:
     barred = np.zeros(grid.cells.shape, dtype=bool)
-    zones = [np.array(zone.points) for zone in building.zones if zone.kind == KEEP_OUT]
+    zones = [np.array(zone.points) for zone in building.zones if zone.kind in BARRIERS]
     for points in (*zones, *building.unmapped):
         raster.draw(barred, grid.to_cells(points))
     return grid.free & ~barred

@@ -4,13 +4,14 @@ import contextlib
 import math
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
 from veto_common.errors import VetoError
 from veto_common.geometry import Floats, Pose
-from veto_common.places import Zone
+from veto_common.places import KEEP_OUT, Zone
 from veto_mapping.maps.building import OCCUPIED_FROM, UNKNOWN, Grid
 from veto_mapping.maps.raster import Field
 from veto_mapping.planning.search import (
@@ -56,7 +57,14 @@ def _gap(zone: Zone, point: Floats) -> float:
     return float(shape.distance(shapely.Point(point)))
 
 
+def _kinds_of(zones: Sequence[Zone]) -> str:
+    names = {"a keep-out zone" if zone.kind == KEEP_OUT else "a drawn wall" for zone in zones}
+    return " or ".join(sorted(names))
+
+
 def _named(zone: Zone) -> str:
+    if zone.kind != KEEP_OUT:
+        return "a drawn wall"
     return f"keep-out zone '{zone.name}'" if zone.name else "a keep-out zone"
 
 
@@ -68,6 +76,13 @@ TURNING_GAP_M = 0.11
 AMPLE_GAP_M = 0.5
 LARGEST_ROBOT_M = 10.0
 NO_OBSTACLES: Floats = np.empty((0, 2))
+NO_PEOPLE: Floats = np.empty((0, 4))
+PERSONAL_SPACE_M = 0.8
+"""From the middle of a person to the side of the robot."""
+PERSONAL_TOLL = 6
+"""It is no barrier, so a corridor with someone in it stays open."""
+AHEAD_S = 1.0
+NOTICED_WITHIN_M = 8.0
 
 
 class NoPathError(VetoError):
@@ -86,8 +101,10 @@ class Planner:
         half_width: float,
         radius: float,
         obstacles: Floats = NO_OBSTACLES,
+        people: Floats = NO_PEOPLE,
     ) -> Floats:
-        """(N, 2) points SPACING_M apart, from the x and y of `start` to those of `goal`."""
+        """(N, 2) points SPACING_M apart, from the x and y of `start` to those of `goal`.
+        `people` are rows of x, y, vx and vy."""
         ends = np.array([(start[0], start[1]), (goal[0], goal[1])], dtype=np.float64)
         if not np.isfinite(ends).all():
             raise NoPathError("The start or the goal is not a number.")
@@ -109,6 +126,9 @@ class Planner:
             add_obstacles(room, tolls, points, nodes[0], terrain.cell, needs.ample)
             if room.flat[last] < needs.least:
                 raise NoPathError("An obstacle stands at the goal.")
+        self._give_room(
+            tolls, people[np.hypot(*(people[:, :2] - ends[0]).T) < NOTICED_WITHIN_M], radius
+        )
         path = search(room, terrain.hazard_room, tolls, first, last, needs)
         if not len(path):
             raise NoPathError(self._why_cut_off(room, tolls, first, last, needs))
@@ -118,6 +138,14 @@ class Planner:
         path = resampled(path, spacing)
         relax(path, room, terrain.hazard_room, terrain.cell, needs)
         return resampled(terrain.to_world(path), SPACING_M)
+
+    def _give_room(self, tolls: NDArray[np.uint8], people: Floats, radius: float) -> None:
+        """Around each, and along the way that they are about to walk."""
+        width = round(2 * (PERSONAL_SPACE_M + radius) / self.terrain.cell)
+        for x, y, vx, vy in people.tolist():
+            way = np.array([(x, y), (x + vx * AHEAD_S, y + vy * AHEAD_S)])
+            here, there = np.rint(self.terrain.to_nodes(way)).astype(int).tolist()
+            cv2.line(tolls, here, there, (PERSONAL_TOLL,), width)
 
     def _node_near(self, point: Floats, room: Field, least: float) -> int | None:
         """The flat index of the roomiest corner of the cell under `point`, if it has `least`."""
@@ -139,7 +167,7 @@ class Planner:
         if room is not terrain.room and leads_there(terrain.room):
             return "The way to the goal is blocked by obstacles."
         if terrain.keep_outs and leads_there(terrain.floor_room):
-            return "Every way to the goal leads through a keep-out zone."
+            return f"Every way to the goal leads through {_kinds_of(terrain.keep_outs)}."
         return "No passage to the goal is wide enough for the robot."
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from veto_common.geometry import Floats
-from veto_common.places import HAZARD, KEEP_OUT, Zone
+from veto_common.places import BARRIERS, HAZARD, Zone
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import Grid, Mask
 
@@ -27,7 +27,7 @@ class Terrain:
         self.grid = grid = grid.around(free if free.any() else ~free, 3 * grid.resolution)
         self.cell = float(grid.resolution)
         zones = [z for z in zones if len(z.points) >= 2 and np.isfinite(z.points).all()]
-        self.keep_outs = [zone for zone in zones if zone.kind == KEEP_OUT]
+        self.keep_outs = [zone for zone in zones if zone.kind in BARRIERS]
         self.wall_room = self._room_around(grid.occupied)
         self.floor_room = self._room_around(~grid.free)
         self.room = self.floor_room

@@ -83,7 +83,7 @@ def bag_shots(
             is_tf = survey.wants(channel) and channel.type in decode.TF_TYPES
             return is_tf or channel.type == INFO or is_setting(channel)
 
-        for message, _ in _messages(files, is_surveyed, warn):
+        for message, _ in messages_in(files, is_surveyed, warn):
             with suppress(BrokenDataError):
                 if message.channel.type in decode.TF_TYPES:
                     survey.take(message)
@@ -96,7 +96,7 @@ def bag_shots(
         used, count = rig.streams.topics, 0
         rig.depth_unit = depth_unit(infos, used[0]) or rig.depth_unit
         given = sensor_offset(infos, used[0], used[-1])
-        for message, progress in _messages(
+        for message, progress in messages_in(
             files, lambda each: each.topic in used and each.type in PICTURES, lambda _: None
         ):
             try:
@@ -109,19 +109,19 @@ def bag_shots(
                 moment = Moment(seconds(pair[0].header.stamp), message.received)
                 first, second = (frame_name(each.header.frame_id) for each in (pair[0], pair[-1]))
                 pose = _pose(edges, first, moment)
-                between = _between(edges, first, second, moment) if given is None else given
+                offset = between(edges, first, second, moment) if given is None else given
                 yield Shot(
                     f"{path}: at {moment.stamp:.3f} s",
                     moment.stamp,
                     pose,
-                    partial(rig.frame, pair, between),
+                    partial(rig.frame, pair, offset),
                     progress,
                 )
         if not count:
             raise InputError(path, rig.why_no_pairs)
 
 
-def _messages(
+def messages_in(
     files: list[Path], wants: Callable[[TopicInfo], bool], warn: Callable[[str], None]
 ) -> Iterator[tuple[Message, float]]:
     def report(file: Path, cause: str) -> None:
@@ -202,7 +202,7 @@ def _pose(edges: dict[str, Track], frame: str, moment: Moment) -> Floats | None:
     return _along(chain, moment) if any(edge.moves for edge in chain) else None
 
 
-def _between(edges: dict[str, Track], first: str, second: str, moment: Moment) -> Floats | None:
+def between(edges: dict[str, Track], first: str, second: str, moment: Moment) -> Floats | None:
     """From the first frame to the second; None if tf does not join them."""
     one, other = _chain(edges, first), _chain(edges, second)
     if (one[0].parent if one else first) != (other[0].parent if other else second):

@@ -105,6 +105,7 @@ def _bumper_bits(bumpers: Bumpers) -> int:
 
 EMPTY_FOR_S = 0.5
 """The topic is best effort, so the news that nothing moves any longer is repeated."""
+SAME_M = 0.3
 
 
 class TracksTopic:
@@ -120,7 +121,14 @@ class TracksTopic:
         senses = self._robit.senses
         if senses.fan_at < self._sent_at + SHORTEST_GAP_S:
             return
-        tracks = [track for track in self._robit.around.tracker.tracks if track.is_confirmed]
+        around = self._robit.around
+        people = around.people.current
+        tracks = people + [
+            track
+            for track in around.tracker.tracks
+            if track.is_confirmed
+            and all(math.hypot(track.x - it.x, track.y - it.y) > SAME_M for it in people)
+        ]
         if tracks:
             self._tracked_at = now
         elif now - self._tracked_at > EMPTY_FOR_S:
@@ -141,5 +149,6 @@ class TracksTopic:
                 robot=self._robit.driver.name,
                 ids=[track.id for track in tracks],
                 rows=convert.float_array(rows),
+                people=[person.id for person in people],
             )
         )

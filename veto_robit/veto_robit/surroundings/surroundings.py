@@ -11,6 +11,7 @@ from veto_robit.surroundings.floor import SeenFloor
 from veto_robit.surroundings.laser import Laser
 from veto_robit.surroundings.legs import StandingPeople
 from veto_robit.surroundings.obstacles import ObstacleMemory, Obstacles
+from veto_robit.surroundings.people import People
 from veto_robit.surroundings.sonar import SonarRing
 from veto_robit.surroundings.tracker import Tracker
 from veto_robit.surroundings.view import View
@@ -39,6 +40,7 @@ class Surroundings:
         self.lasers: dict[int, Laser] = {}
         self.floor = SeenFloor()
         self.tracker = Tracker()
+        self.people = People()
         self.sonar = SonarRing(footprint)
         self.obstacles = Obstacles()
         self.sensed_at = -math.inf
@@ -64,6 +66,7 @@ class Surroundings:
             if view := self.lasers[number].see(scan):
                 self.floor.see(number, view)
                 self.tracker.see(number, view)
+                self.people.see(number, view, self.tracker.tracks)
                 movers = np.array([(track.x, track.y) for track in self.tracker.tracks])
                 self._memory.see(number, view, scan.odom, movers)
                 self._standing[number].see(view, scan.odom, self.tracker.tracks)

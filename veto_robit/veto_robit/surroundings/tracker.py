@@ -108,10 +108,10 @@ class Track:
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, first_id: int = 1) -> None:
         self.tracks: list[Track] = []
         self._views: dict[int, deque[View]] = {}
-        self._ids = itertools.count(1)
+        self._ids = itertools.count(first_id)
 
     def see(self, laser: int, view: View) -> None:
         now = view.at

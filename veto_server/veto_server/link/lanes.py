@@ -22,6 +22,7 @@ BULK = {
         *(t.MAP, t.LAB_MAP, t.LEVEL, t.TILES, t.TILE_TEXTURES, t.SURFACES, t.ROBOT_MESHES),
         *(t.SCENE, t.PROXIMITY, t.DIAGNOSTICS, t.TF, t.SCAN, t.SONAR, t.ROBOT_DESCRIPTION),
         *(t.JPEG, t.RIGHT_JPEG, t.IMAGE, t.RIGHT_IMAGE, t.DEPTH, t.DEPTH_COLOUR),
+        *(t.PICTURES, t.PHOTOS),
     )
 }
 

@@ -19,6 +19,7 @@ FIELDS = {
     "yaw": ("yaw",),
     "scale": ("scale",),
     "points": ("points",),
+    "status": ("status",),
 }
 
 

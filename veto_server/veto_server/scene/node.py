@@ -9,6 +9,7 @@ from typing import Any
 from veto_common.errors import VetoError
 from veto_common.geometry import Pose
 from veto_common.health import Health, Level
+from veto_common.places import OBJECT
 from veto_common.ros import topics
 from veto_common.ros.convert import place_message, rows_from, zone_message
 from veto_common.ros.node import VetoNode, run_node
@@ -20,7 +21,7 @@ from veto_server.scene.anchors import Anchors
 from veto_server.scene.changes import Change
 from veto_server.scene.editor import Bounds, Editor, Operator
 from veto_server.scene.glb import read_glb
-from veto_server.scene.nodes import OBJECT, Node, SceneError
+from veto_server.scene.nodes import Node, SceneError
 from veto_server.scene.scene_file import EMPTY
 from veto_server.scene.store import DiskError, Store
 from veto_server.scene.tree import Placed, Tree
@@ -33,15 +34,18 @@ def change_from(change: Any) -> Change:
     points = tuple(zip(node.points[::2], node.points[1::2], strict=True))
     names = node.id, node.kind, node.name, node.parent, node.asset
     pose = node.x, node.y, node.z, node.yaw, node.scale
-    return Change(change.action, Node(*names, *pose, points), change.fields)
+    return Change(
+        change.action, Node(*names, *pose, points, node.status, tuple(node.size)), change.fields
+    )
 
 
 def marks_message(tree: Tree, revision: int) -> Any:
-    """Only the zones and the goals."""
+    """Only what bears on the map."""
+    places, zones = tree.marks
     return msg.Scene(
         revision=revision,
-        zones=[zone_message(zone) for zone in tree.zones],
-        places=[place_message(goal) for goal in tree.goals],
+        zones=[zone_message(zone) for zone in zones],
+        places=[place_message(place) for place in places],
     )
 
 
@@ -75,7 +79,13 @@ class SceneMessages:
         made = self._made.get(placed.node.id)
         if made and made[0] is placed:
             return made
-        names = {"id": node.id, "kind": node.kind, "name": node.name, "asset": node.asset}
+        names: dict[str, object] = {
+            "id": node.id,
+            "kind": node.kind,
+            "name": node.name,
+            "asset": node.asset,
+        }
+        names |= {"status": node.status, "size": [float(side) for side in node.size]}
         points = [float(number) for point in node.points for number in point]
         relative = msg.SceneNode(**names, **_pose(node), parent=node.parent, points=points)
         in_map = msg.SceneNode(**names, **_pose(placed.frame)) if node.kind == OBJECT else None
@@ -266,14 +276,14 @@ class SceneNode(VetoNode):
         self._announced = self._editor.contents
         tree = self._announced.tree
         self._changes_topic.publish(self._messages.changes_since(earlier.tree, self._editor))
-        if (tree.zones, tree.goals) != self._shown:
+        if tree.marks != self._shown:
             self._marks.ask()
         if earlier is not self._announced:
             self._scene.ask()
 
     def _publish_marks(self) -> float:
         revision, _, tree = self._editor.contents
-        self._shown = tree.zones, tree.goals
+        self._shown = tree.marks
         self._marks_topic.publish(marks_message(tree, revision))
         self._keep_copy()
         return len(tree.zones) / ZONES_PER_S + _sending_time(len(tree.goals), tree)

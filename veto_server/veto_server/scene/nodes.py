@@ -8,12 +8,15 @@ import msgspec
 import shapely
 
 from veto_common.errors import VetoError, suggest
-from veto_common.places import HAZARD, KEEP_OUT
+from veto_common.places import CORRECTIONS, ERASE, HAZARD, KEEP_OUT, OBJECT, ROOM
 from veto_common.scene import MAX_NAME
 
-GROUP, OBJECT, GOAL = "group", "object", "goal"
-ZONE_KINDS = (HAZARD, KEEP_OUT)
-KINDS = (GROUP, OBJECT, *ZONE_KINDS, GOAL)
+GROUP, GOAL = "group", "goal"
+ZONE_KINDS = (HAZARD, KEEP_OUT, *CORRECTIONS)
+"""Those that have points."""
+KINDS = (GROUP, OBJECT, *ZONE_KINDS, GOAL, ROOM)
+STATUSES = ("", "seen", "confirmed")
+SMALLEST_SIDE_M, LARGEST_SIDE_M = 0.01, 20.0
 ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
 MAX_CORNERS = 200
 FURTHEST_M = 1e7
@@ -43,6 +46,10 @@ class Node(msgspec.Struct, frozen=True):
     yaw: float = 0.0
     scale: float = 1.0
     points: tuple[tuple[float, float], ...] = ()
+    status: str = ""
+    """Of an object that the cameras have recognised."""
+    size: tuple[float, ...] = ()
+    """Its depth, width and height as they were measured, in place of its asset's."""
 
     @property
     def label(self) -> str:
@@ -58,8 +65,8 @@ def check_node(node: Node, assets: Container[str]) -> None:
     check_name(node.name, node.id)
     if node.kind not in KINDS:
         raise refuse(f"is of an unknown kind; {suggest(node.kind[:MAX_NAME], KINDS)}")
-    if node.kind == GOAL and not node.name.strip():
-        raise SceneError("A goal needs a name.", node.id)
+    if node.kind in (GOAL, ROOM) and not node.name.strip():
+        raise SceneError(f"A {node.kind} needs a name.", node.id)
     numbers = (node.x, node.y, node.z, node.yaw, *(n for point in node.points for n in point))
     # The comparisons are false for NaN too.
     if not all(abs(number) <= FURTHEST_M for number in numbers):
@@ -70,14 +77,32 @@ def check_node(node: Node, assets: Container[str]) -> None:
         raise refuse(f"needs the asset {node.asset[:MAX_NAME]!r}, which the scene does not have.")
     if node.kind != OBJECT and node.asset:
         raise refuse("is no object, so it cannot have an asset.")
+    if cause := _fault_of_recognised(node) or _fault_of_points(node):
+        raise refuse(cause)
+
+
+def _fault_of_recognised(node: Node) -> str:
+    if node.kind != OBJECT and (node.status or node.size):
+        return "is no object, so it cannot have a status or a size."
+    if node.status not in STATUSES:
+        return "needs the status seen or confirmed, or none."
+    is_sound = all(SMALLEST_SIDE_M <= side <= LARGEST_SIDE_M for side in node.size)
+    if len(node.size) not in (0, 3) or not is_sound:
+        return f"needs a size of three sides, from {SMALLEST_SIDE_M:g} to {LARGEST_SIDE_M:g} m."
+    return ""
+
+
+def _fault_of_points(node: Node) -> str:
+    count = len(node.points)
     if node.kind not in ZONE_KINDS:
-        if node.points:
-            raise refuse("is no zone, so it cannot have points.")
-    elif not 2 <= len(node.points) <= MAX_CORNERS:
-        raise refuse(f"needs 2 to {MAX_CORNERS} corners, not {len(node.points)}.")
-    elif len(node.points) > 2 and not (shape := shapely.Polygon(node.points)).is_valid:
-        is_flat = not shape.convex_hull.area
-        raise refuse("has all its corners in a line." if is_flat else "crosses itself.")
+        return "is no zone, so it cannot have points." if count else ""
+    if node.kind in CORRECTIONS and node.kind != ERASE and count != 2:
+        return f"is a line, so it needs 2 ends, not {count}."
+    if not (fewest := 3 if node.kind == ERASE else 2) <= count <= MAX_CORNERS:
+        return f"needs {fewest} to {MAX_CORNERS} corners, not {count}."
+    if count > 2 and not (shape := shapely.Polygon(node.points)).is_valid:
+        return "crosses itself." if shape.convex_hull.area else "has all its corners in a line."
+    return ""
 
 
 def check_name(name: str, node_id: str = "") -> None:
@@ -118,6 +143,10 @@ CATALOGUE = {
         Asset("box", "Box", (0.4, 0.6, 0.4)),
         Asset("cone", "Cone", (0.36, 0.36, 0.7)),
         Asset("barrier", "Barrier", (0.45, 1.5, 1.0)),
+        Asset("fridge", "Fridge", (0.65, 0.65, 1.8)),
+        Asset("screen", "Screen", (0.18, 0.6, 0.45)),
+        Asset("appliance", "Appliance", (0.4, 0.5, 0.32)),
+        Asset("bed", "Bed", (2.0, 1.0, 0.6)),
         Asset("rabbit", "Rabbit", (0.46, 0.26, 0.52)),
         Asset("carrot", "Carrot", (0.12, 0.12, 0.42)),
         Asset("ball", "Loose ball", (0.3, 0.3, 0.3)),

@@ -203,6 +203,8 @@ def _node(record: _Record) -> Node:
         yaw=record.number("yaw"),
         scale=record.number("scale", 1.0),
         points=record.get("points", corners, "corners, like [[0, 0], [1, 0], [1, 1]]", ()),
+        status=record.text("status").lower(),
+        size=record.get("size", tuple[float, ...], "[depth, width, height]", ()),
     )
 
 

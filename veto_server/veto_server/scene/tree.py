@@ -3,23 +3,28 @@
 import math
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 import shapely
 
-from veto_common.places import Place, Zone
+from veto_common.geometry import wrap_angle
+from veto_common.places import CORRECTIONS, OBJECT, ROOM, Place, Zone
 from veto_common.scene import MAP, MAX_NAME, Frame
 from veto_server.scene.nodes import FURTHEST_M, GOAL, ZONE_KINDS, Node, SceneError, check_node
 
 MAX_NODES = 2500
 MAX_DEPTH = 16
 MAX_ZONES = 200
+MAX_CORRECTIONS = 500
 MAX_GOALS = 500
 MAX_ALL_CORNERS = 5000
 """Every robot reads all the zones and goals at each change of them."""
 SMALLEST_ZONE_M = 0.05
 THINNEST_ZONE_M = 0.005
 SCALES_IN_MAP = (0.01, 100.0)
+STANDS_OFF_M = 0.75
+"""A robot that is sent to an object stops this far before its front."""
 
 
 class Placed(NamedTuple):
@@ -44,10 +49,30 @@ class Tree:
         self._place_all(assets, earlier.placed if earlier else {})
         self.zones = tuple(placed.zone for placed in self.placed.values() if placed.zone)
         self.goals = self._goals()
-        if len(self.zones) > MAX_ZONES:
+        corrections = sum(zone.kind in CORRECTIONS for zone in self.zones)
+        if corrections > MAX_CORRECTIONS:
+            raise SceneError(f"A scene holds at most {MAX_CORRECTIONS} corrections of the map.")
+        if len(self.zones) - corrections > MAX_ZONES:
             raise SceneError(f"A scene holds at most {MAX_ZONES} zones.")
         if sum(len(zone.points) for zone in self.zones) > MAX_ALL_CORNERS:
             raise SceneError(f"A scene's zones have at most {MAX_ALL_CORNERS} corners in all.")
+
+    @cached_property
+    def marks(self) -> tuple[tuple[Place, ...], tuple[Zone, ...]]:
+        """All that bears on the map: the goals and zones, the rooms' names, and for each recognised
+        object a place before it and its footprint."""
+        places, zones = list(self.goals), list(self.zones)
+        for node, _, frame, _ in self.placed.values():
+            if node.kind == ROOM:
+                places.append(Place(ROOM, node.name, frame.x, frame.y))
+            elif node.status:
+                depth, width = (side / 2 for side in node.size[:2] or (0.5, 0.5))
+                before = frame.point(depth + STANDS_OFF_M / frame.scale, 0.0)
+                places.append(Place(OBJECT, node.name, *before, wrap_angle(frame.yaw + math.pi)))
+                signs = (1, 1), (-1, 1), (-1, -1), (1, -1)
+                corners = tuple(frame.point(x * depth, y * width) for x, y in signs)
+                zones.append(Zone(OBJECT, "", corners))
+        return tuple(places), tuple(zones)
 
     def _place_all(self, assets: Container[str], known: Mapping[str, Placed]) -> None:
         children = children_of(self.nodes.values())

@@ -39,6 +39,14 @@ class Block(NamedTuple):
     bottom: float = 0.0
 
 
+class Poster(NamedTuple):
+    """It hangs on the wall that is nearest to x and y."""
+
+    text: str
+    x: float
+    y: float
+
+
 Outline = tuple[tuple[float, float], ...]
 
 
@@ -53,3 +61,4 @@ class Moment(NamedTuple):
     visitors: tuple[tuple[str, str], ...] = ()
     """The name and the model, by id or path, of each robot that was not there from the start."""
     people: tuple[Pose, ...] = ()
+    posters: tuple[Poster, ...] = ()

@@ -14,6 +14,7 @@ from veto_mapping.maps.building import BuildingMap
 from veto_robit.model import CameraMount, RobotModel, load_model
 from veto_sim.cameras import raster, scenery
 from veto_sim.cameras.moment import HEIGHT, WIDTH, Moment, Stance
+from veto_sim.cameras.posters import poster_parts
 from veto_sim.cameras.raster import Surfaces, pack
 from veto_sim.cameras.scenery import read_parts
 
@@ -38,7 +39,8 @@ class Renderer:
     def __init__(self, building: BuildingMap, models: Mapping[str, RobotModel]) -> None:
         self._models = models
         self._paint = Material("paint", textures.grain())
-        self._fixed = read_parts(generate_level(building).glb)
+        level = generate_level(building)
+        self._fixed, self._walls = read_parts(level.glb), level.wall_shapes
         if building.unmapped:
             crates = scenery.crates(building.unmapped).vertices()
             self._fixed.append(Part("crates", self._paint, crates))
@@ -97,6 +99,7 @@ class Renderer:
             self._people.append((rows, shape.positions[shape.triangles]))
         if mesh := scenery.marks(still.hazards, still.targets):
             parts.append(Part("marks", Material("plain"), mesh.vertices()))
+        parts += poster_parts(still.posters, self._walls)
         if still.blocks:
             parts.append(Part("blocks", self._paint, scenery.blocks(still.blocks).vertices()))
         self._still, self._surfaces = still, pack(parts)

@@ -79,6 +79,8 @@ def _gaps(points: Floats, seconds: Floats, others: Others) -> Floats:
 
 OUTLINE = Footprint(RADIUS_M, RADIUS_M, 2 * RADIUS_M, RADIUS_M)
 HEIGHT_M = 1.75
+STRIDE_M, SWING_M = 1.4, 0.09
+"""The legs stay within the outline."""
 SPEEDS = (1.0, 1.5)
 ACCELERATION = 4.0
 ARRIVED_M = 0.7
@@ -114,6 +116,8 @@ class Person:
         self._facing = np.array([1.0, 0.0])
         self._wanted = np.zeros(2)
         self.hull = Hull(world, OUTLINE, HEIGHT_M, self._pose_at(start))
+        self._strides, self._walked = world.strides, 0.0
+        self._strides[self.hull.row] = 0.0
         self._destination = destinations[0]
         self._pauses_until = self._steps_back_until = 0.0
         self._least_left, self._progress_at = math.inf, 0.0
@@ -149,6 +153,8 @@ class Person:
             self.velocity = np.zeros(2)
         else:
             self.position = position
+            self._walked += pace * seconds
+            self._strides[self.hull.row] = SWING_M * math.sin(math.tau * self._walked / STRIDE_M)
 
     def _review(self, now: float) -> None:
         spot, way = self._destination

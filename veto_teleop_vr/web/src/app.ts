@@ -242,7 +242,7 @@ export class App implements Services {
       standings,
       robots.map(({ state }) => state && fixOf(state)),
       robots.map(conditionOf),
-      lab.movers.map(({ x, y }) => [x.toFixed(2), y.toFixed(2)]),
+      lab.movers.map(({ x, y, faded }) => [x.toFixed(2), y.toFixed(2), faded.toFixed(1)]),
       lab.world?.bounds,
       lab.looksVersion,
       robots.map((robot) => lab.routeOf(robot)?.phase),

@@ -59,6 +59,8 @@ function snapshot(app: App) {
     ...scenery.routes.drawn,
     spheres: scenery.spheres.drawn,
     tracks: scenery.tracks.drawn,
+    walkers: scenery.walkers.size,
+    panes: scenery.panes.shown,
     rays: scenery.rays.drawn,
     robots: Object.fromEntries(robots),
   };

@@ -336,7 +336,7 @@ export interface Appear {
 export interface SceneNode {
   id: string;
   parent: string;
-  kind: "goal" | "group" | "hazard" | "keep_out" | "object";
+  kind: "erase" | "glass" | "goal" | "group" | "hazard" | "join" | "keep_out" | "object" | "room" | "split" | "wall";
   name: string;
   x: number;
   y: number;
@@ -345,12 +345,14 @@ export interface SceneNode {
   scale: number;
   asset: string;
   points: Array<number>;
+  status: "" | "confirmed" | "seen";
+  size: Array<number>;
 }
 
 export interface Change {
   action: "add" | "remove" | "set";
   node: SceneNode;
-  fields: Array<"name" | "parent" | "points" | "position" | "scale" | "yaw">;
+  fields: Array<"name" | "parent" | "points" | "position" | "scale" | "status" | "yaw">;
 }
 
 export interface Edit {
@@ -681,6 +683,9 @@ export interface Track {
   vx: number;
   vy: number;
   radius: number;
+  person: number;
+  heading: number;
+  faded: number;
 }
 
 export interface Tracks {
@@ -1000,6 +1005,11 @@ export interface LinkDelays {
   seconds: Array<number>;
 }
 
+export interface Pictures {
+  type: "Pictures";
+  voxel: number;
+}
+
 export interface LabButton {
   label: string;
   kind: "button" | "slider" | "switch";
@@ -1040,7 +1050,7 @@ export interface RecorderStatus {
 
 export interface Frame {
   number: number;
-  events: Array<Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route | Rooms | Pong | Invitation | Emitted | Tracks | CodeVoided | AdminLink | Logins | DatagramOffer | People | Appearance | Scene | RobotMeshes | SceneChanges | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings | Parts | Tracked | Calibration | Movements | Surfaces | LinkDelays | LabButtons | Displays | RecorderStatus>;
+  events: Array<Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route | Rooms | Pong | Invitation | Emitted | Tracks | CodeVoided | AdminLink | Logins | DatagramOffer | People | Appearance | Scene | RobotMeshes | SceneChanges | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings | Parts | Tracked | Calibration | Movements | Surfaces | LinkDelays | Pictures | LabButtons | Displays | RecorderStatus>;
 }
 
 export interface Tile {
@@ -1135,7 +1145,7 @@ export interface DisplayBatch {
 }
 
 export type ClientMessage = Hello | Ack | Subscribe | Take | Release | Drive | Stop | ResetStop | GoTo | CancelGoal | SetPose | SaveMap | WantTiles | Ping | Rename | Invite | Kick | Emit | Resume | Crawl | RenewLink | Dock | ListLogins | RevokeLogin | AskFor | Withdraw | HandOver | Decline | Seize | Appear | Edit | Undo | Redo | PointCamera | WantPicture | SetLights | WantVideo | GotVideo | ControlReplay | Conduct | AnswerQuestion | Handle | Say | HeadPoses | Calibrate | PressButton | CancelButton | WantDisplays | SetRecording | MarkMoment | SetLimits;
-export type ServerEvent = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route | Rooms | Pong | Invitation | Emitted | Tracks | CodeVoided | AdminLink | Logins | DatagramOffer | People | Appearance | Scene | RobotMeshes | SceneChanges | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings | Parts | Tracked | Calibration | Movements | Surfaces | LinkDelays | LabButtons | Displays | RecorderStatus;
+export type ServerEvent = Welcome | Refused | Reply | Roster | World | State | Readings | Proximity | Route | Rooms | Pong | Invitation | Emitted | Tracks | CodeVoided | AdminLink | Logins | DatagramOffer | People | Appearance | Scene | RobotMeshes | SceneChanges | Facing | Cameras | Lights | Playback | Overview | Trial | Console | Areas | House | Looks | Notice | Fittings | Parts | Tracked | Calibration | Movements | Surfaces | LinkDelays | Pictures | LabButtons | Displays | RecorderStatus;
 
 export function packMessage(message: ClientMessage): unknown[] {
   switch (message.type) {
@@ -1200,7 +1210,7 @@ export function packMessage(message: ClientMessage): unknown[] {
     case "Appear":
       return [69, [message.posture.inVr, message.posture.scale, [message.posture.head.x, message.posture.head.y, message.posture.head.z, message.posture.head.qx, message.posture.head.qy, message.posture.head.qz, message.posture.head.qw], message.posture.left && [message.posture.left.x, message.posture.left.y, message.posture.left.z, message.posture.left.qx, message.posture.left.qy, message.posture.left.qz, message.posture.left.qw, message.posture.left.holdsController, message.posture.left.curls], message.posture.right && [message.posture.right.x, message.posture.right.y, message.posture.right.z, message.posture.right.qx, message.posture.right.qy, message.posture.right.qz, message.posture.right.qw, message.posture.right.holdsController, message.posture.right.curls], message.posture.pointer && [[message.posture.pointer.start.x, message.posture.pointer.start.y, message.posture.pointer.start.z], [message.posture.pointer.end.x, message.posture.pointer.end.y, message.posture.pointer.end.z]], message.posture.pelvis && [message.posture.pelvis.x, message.posture.pelvis.y, message.posture.pelvis.z, message.posture.pelvis.qx, message.posture.pelvis.qy, message.posture.pelvis.qz, message.posture.pelvis.qw], message.posture.leftFoot && [message.posture.leftFoot.x, message.posture.leftFoot.y, message.posture.leftFoot.z, message.posture.leftFoot.qx, message.posture.leftFoot.qy, message.posture.leftFoot.qz, message.posture.leftFoot.qw], message.posture.rightFoot && [message.posture.rightFoot.x, message.posture.rightFoot.y, message.posture.rightFoot.z, message.posture.rightFoot.qx, message.posture.rightFoot.qy, message.posture.rightFoot.qz, message.posture.rightFoot.qw], message.posture.stands]];
     case "Edit":
-      return [80, message.request, message.changes.map((item) => [item.action, [item.node.id, item.node.parent, item.node.kind, item.node.name, item.node.x, item.node.y, item.node.z, item.node.yaw, item.node.scale, item.node.asset, item.node.points], item.fields])];
+      return [80, message.request, message.changes.map((item) => [item.action, [item.node.id, item.node.parent, item.node.kind, item.node.name, item.node.x, item.node.y, item.node.z, item.node.yaw, item.node.scale, item.node.asset, item.node.points, item.node.status, item.node.size], item.fields])];
     case "Undo":
       return [81, message.request];
     case "Redo":
@@ -1453,6 +1463,9 @@ export function unpackTrack(raw: unknown[]): Track {
     vx: raw[2] as number,
     vy: raw[3] as number,
     radius: raw[4] as number,
+    person: raw[5] as number,
+    heading: raw[6] as number,
+    faded: raw[7] as number,
   };
 }
 
@@ -1592,7 +1605,7 @@ export function unpackSceneNode(raw: unknown[]): SceneNode {
   return {
     id: raw[0] as string,
     parent: raw[1] as string,
-    kind: raw[2] as "goal" | "group" | "hazard" | "keep_out" | "object",
+    kind: raw[2] as "erase" | "glass" | "goal" | "group" | "hazard" | "join" | "keep_out" | "object" | "room" | "split" | "wall",
     name: raw[3] as string,
     x: raw[4] as number,
     y: raw[5] as number,
@@ -1601,6 +1614,8 @@ export function unpackSceneNode(raw: unknown[]): SceneNode {
     scale: raw[8] as number,
     asset: raw[9] as string,
     points: raw[10] as Array<number>,
+    status: raw[11] as "" | "confirmed" | "seen",
+    size: raw[12] as Array<number>,
   };
 }
 
@@ -1927,6 +1942,13 @@ export function unpackLinkDelays(raw: unknown[]): LinkDelays {
   };
 }
 
+export function unpackPictures(raw: unknown[]): Pictures {
+  return {
+    type: "Pictures",
+    voxel: raw[1] as number,
+  };
+}
+
 export function unpackLabButton(raw: unknown[]): LabButton {
   return {
     label: raw[0] as string,
@@ -2191,6 +2213,8 @@ function unpackEvent(raw: unknown[]): ServerEvent[] {
       return [unpackSurfaces(raw)];
     case 169:
       return [unpackLinkDelays(raw)];
+    case 170:
+      return [unpackPictures(raw)];
     case 180:
       return [unpackLabButtons(raw)];
     case 188:

@@ -25,8 +25,10 @@ from veto_mapping.level.plan import Plan
 from veto_mapping.level.surfaces import STONE
 from veto_mapping.maps import raster
 from veto_mapping.maps.building import UNKNOWN, Fixture, Grid
+from veto_mapping.maps.corrections import NO_CORRECTIONS, Corrections
 from veto_mapping.maps.raster import Labels
 from veto_mapping.rooms.layout import Layout, Room, find_layout
+from veto_mapping.rooms.redrawn import redrawn
 
 MAX_FRONTIER = 0.35
 """A space with more of its outline unexplored is not yet known to be a room."""
@@ -69,7 +71,7 @@ class Decorator:
         self._count = 0
         self._door_misses: dict[Fixture, int] = {}
 
-    def decorate(self, kinds: Grid) -> Decor:
+    def decorate(self, kinds: Grid, corrections: Corrections = NO_CORRECTIONS) -> Decor:
         """`kinds` is what `sort_cells` gives."""
         known = kinds.cells != UNKNOWN
         if not known.any():
@@ -78,11 +80,11 @@ class Decorator:
         kinds = kinds.around(known, 1.0)
         grid = as_map(kinds)
         plan = self._plan(kinds)
-        layout = find_layout(grid)
+        layout = redrawn(find_layout(grid), grid, corrections.zones)
         inside = interior.survey(plan, layout, grid)
         numbers = self._recognise(layout, inside)
         floors = interior.room_floors(inside, FLOOR_REACH)
-        names = decor.goal_names(layout, grid, self._places)
+        names = decor.goal_names(layout, grid, (*self._places, *corrections.names))
         for found, number in numbers.items():
             room = layout.rooms[found - 1]
             self._update_room(number, room, floors.get(found), names.get(found))
@@ -209,9 +211,9 @@ class DecorProcess:
         self._messenger = ThreadPoolExecutor(1)
         self._messenger.submit(self._send, tuple(places))
 
-    def decorate(self, kinds: Grid) -> Future[Decor]:
+    def decorate(self, kinds: Grid, corrections: Corrections = NO_CORRECTIONS) -> Future[Decor]:
         """The future fails with EOFError or OSError if the child has ended."""
-        return self._messenger.submit(self._ask, kinds)
+        return self._messenger.submit(self._ask, kinds, corrections)
 
     def close(self) -> None:
         self._child.kill()
@@ -224,9 +226,9 @@ class DecorProcess:
         pickle.dump(value, self._child.stdin)
         self._child.stdin.flush()
 
-    def _ask(self, kinds: Grid) -> Decor:
+    def _ask(self, kinds: Grid, corrections: Corrections) -> Decor:
         assert self._child.stdout
-        self._send(kinds)
+        self._send((kinds, corrections))
         decor: Decor = pickle.load(self._child.stdout)
         return decor
 
@@ -240,7 +242,7 @@ def _serve() -> None:
     with contextlib.suppress(EOFError, BrokenPipeError), answers:
         decorator = Decorator(pickle.load(sys.stdin.buffer))
         while True:
-            pickle.dump(decorator.decorate(pickle.load(sys.stdin.buffer)), answers)
+            pickle.dump(decorator.decorate(*pickle.load(sys.stdin.buffer)), answers)
             answers.flush()
 
 

@@ -1,4 +1,4 @@
-"""Keep-out zones, grown by how unsure the robot is of its place."""
+"""Keep-out zones and drawn walls, grown by how unsure the robot is of its place."""
 
 import math
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ import numpy as np
 
 from veto_common.geometry import Floats, Pose
 from veto_common.holds import Hold, Reason
-from veto_common.places import KEEP_OUT, LOST_BELOW, Zone
+from veto_common.places import BARRIERS, GLASS, LOST_BELOW, WALL, Zone
 from veto_robit.model import Footprint
 from veto_robit.motion import Speed
 from veto_robit.safety.constraint import Constraint, Limit, Moment, braking_for
@@ -63,7 +63,7 @@ class KeepOutZones(Constraint):
         """There may be zones that have not arrived yet."""
 
     def replace(self, zones: Iterable[Zone]) -> None:
-        self._outlines = [Outline(z) for z in zones if z.kind == KEEP_OUT and len(z.points) >= 2]
+        self._outlines = [Outline(z) for z in zones if z.kind in BARRIERS and len(z.points) >= 2]
         self.are_awaited = False
 
     @property
@@ -156,4 +156,5 @@ def _leave(speed: Speed, pose: Pose, outline: Outline, doubt: Doubt) -> Limit | 
 
 
 def _name_of(outline: Outline) -> str:
-    return f"keep-out zone '{outline.zone.name}'" if outline.zone.name else "keep-out zone"
+    kind = {WALL: "drawn wall", GLASS: "pane of glass"}.get(outline.zone.kind, "keep-out zone")
+    return f"{kind} '{outline.zone.name}'" if outline.zone.name else kind

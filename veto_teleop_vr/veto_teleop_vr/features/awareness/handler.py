@@ -2,9 +2,9 @@
 
 import math
 import time
-from collections.abc import Sequence
+from typing import Any
 
-from veto_common.merged_tracks import MergedTracks
+from veto_common.merged_tracks import CAMERA_SUFFIX, FADE_S, MergedTracks
 from veto_common.ros import topics
 from veto_msgs import msg
 from veto_teleop_vr.features.awareness.messages import LinkDelays, Track, Tracks
@@ -13,25 +13,31 @@ from veto_teleop_vr.server.viewer import Viewer
 # What the robots see moving, merged into one event.
 
 TRACKS_PERIOD_S = 0.1
+PERSON_RADIUS_M = 0.25
 
 
 def _show_tracks(viewer: Viewer) -> None:
     inbox, merged = viewer.node.inbox(topics.TRACKS), MergedTracks()
     is_showing = False
 
-    def show(news: dict[str, Sequence[float]]) -> None:
+    def show(news: dict[str, Any]) -> None:
         nonlocal is_showing
         now, discs = time.monotonic(), viewer.robots.discs()
-        for robot in news.keys() & discs.keys():
-            merged.hear(robot, news[robot], now)
-        tracks = [Track(*row) for row in merged.current([*discs.values()], now).tolist()]
+        for source, message in news.items():
+            if source.removesuffix(CAMERA_SUFFIX) in discs:
+                merged.hear(message, now)
+        things, people = merged.current([*discs.values()], now)
+        tracks = [Track(*row) for row in things.tolist()] + [
+            Track(x, y, vx, vy, PERSON_RADIUS_M, number, heading, (now - seen_at) / FADE_S)
+            for number, x, y, vx, vy, heading, seen_at in people
+        ]
         if tracks or is_showing:
             # A named stream takes its turn on a thin link, after the driven robot's state.
             viewer.hub.post([Tracks(now, tracks)], name="tracks")
         is_showing = bool(tracks)
 
     def collect() -> None:
-        news = {message.robot: message.rows for message in inbox.drain()}
+        news = {message.robot: message for message in inbox.drain()}
         if news or is_showing:
             viewer.loop.call_soon_threadsafe(show, news)
 

@@ -9,6 +9,12 @@ class Track(Record):
     vx: float
     vy: float
     radius: float
+    person: int = 0
+    """A person's number, which stays while any robot follows them. It is 0 for other things."""
+    heading: float = 0.0
+    """The way that a person last walked."""
+    faded: float = 0.0
+    """From 0, while a robot sees this person, to 1, when they are forgotten."""
 
 
 class Tracks(FromServer, tag=45):

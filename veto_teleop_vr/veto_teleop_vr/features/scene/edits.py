@@ -158,7 +158,8 @@ def _scene_event(news: SceneNews) -> Scene | SceneChanges:
     scene = news.scene
     nodes = [
         SceneNode(
-            n.id, n.parent, n.kind, n.name, n.x, n.y, n.z, n.yaw, n.scale, n.asset, list(n.points)
+            *(n.id, n.parent, n.kind, n.name, n.x, n.y, n.z, n.yaw, n.scale, n.asset),
+            *(list(n.points), n.status, list(n.size)),
         )
         for n in scene.nodes
         if n.kind

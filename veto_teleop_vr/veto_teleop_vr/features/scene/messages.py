@@ -9,8 +9,20 @@ from veto_teleop_vr.messages.base import Coordinate, Count, FromClient, FromServ
 MAX_ZONE_POINTS = 200
 MAX_ASSET_BYTES = 8 * 2**20
 
-NodeKind = Literal["group", "object", "hazard", "keep_out", "goal"]
-NodeField = Literal["parent", "name", "position", "yaw", "scale", "points"]
+NodeKind = Literal[
+    "group",
+    "object",
+    "hazard",
+    "keep_out",
+    "goal",
+    "wall",
+    "glass",
+    "erase",
+    "split",
+    "join",
+    "room",
+]
+NodeField = Literal["parent", "name", "position", "yaw", "scale", "points", "status"]
 Scale = Annotated[float, msgspec.Meta(ge=0.05, le=20)]
 
 
@@ -31,7 +43,11 @@ class SceneNode(Record):
     asset: Name
     """Of an object."""
     points: Annotated[list[Coordinate], msgspec.Meta(max_length=2 * MAX_ZONE_POINTS)]
-    """Of a zone: x, y pairs in the node's own frame."""
+    """Of a zone or a correction: x, y pairs in the node's own frame."""
+    status: Literal["", "seen", "confirmed"] = ""
+    """Of an object that the cameras have recognised."""
+    size: Annotated[list[Coordinate], msgspec.Meta(max_length=3)] = []  # noqa: RUF012
+    """Its depth, width and height as they were measured, in place of its asset's."""
 
 
 class Change(Record):

@@ -1,1 +1,1 @@
-"""The mesh that the robots' cameras make."""
+"""The mesh and the pictures that the robots' cameras make."""

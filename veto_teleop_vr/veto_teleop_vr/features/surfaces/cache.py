@@ -1,12 +1,11 @@
-"""The newest of each block of the cameras' mesh, and which of them each operator still lacks."""
+"""The newest of each block of the mesh or the pictures, and which each operator still lacks."""
 
 import math
 from collections.abc import Iterable
 
-from veto_common.surface_blocks import HEAD, split_blocks
+from veto_common.surface_blocks import HEAD, Block, gone
 from veto_teleop_vr.features.surfaces.messages import SURFACE_COLUMN_BLOCKS, SurfaceBatch
 
-Block = tuple[int, int, int]
 BATCH_BYTES = 48_000
 BLOCK_VOXELS = 8
 
@@ -18,7 +17,7 @@ class SurfaceCache:
         self.feeds: set[SurfaceFeed] = set()
         self._next: tuple[int, int] | None = None
 
-    def update(self, epoch: int, sequence: int, voxel: float, data: bytes) -> bool:
+    def update(self, epoch: int, sequence: int, voxel: float, changed: dict[Block, bytes]) -> bool:
         """False if something was missed, so that all must be asked for again."""
         if not sequence:
             self.voxel, self.blocks, self._next = voxel, {}, (epoch, 0)
@@ -26,7 +25,7 @@ class SurfaceCache:
                 feed.start_afresh()
         if self._next != (epoch, sequence):
             return False
-        self._next, changed = (epoch, sequence + 1), dict(split_blocks(data))
+        self._next = epoch, sequence + 1
         for block, packed in changed.items():
             self.blocks[block] = packed
             if len(packed) == HEAD.size:
@@ -63,7 +62,7 @@ class SurfaceFeed:
             lacking = self._columns[column]
             while lacking and len(data) < BATCH_BYTES:
                 block = lacking.pop()
-                data += cache.blocks.get(block) or HEAD.pack(*block, 0, 0)
+                data += cache.blocks.get(block) or gone(block)
             if lacking:
                 break
             del self._columns[column]

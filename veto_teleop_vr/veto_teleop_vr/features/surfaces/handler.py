@@ -1,4 +1,5 @@
-"""Serves the cameras' mesh on a socket of its own, and holds it back while poses are late."""
+"""Serves the cameras' mesh and their pictures, each on a socket of its own, and holds them back
+while poses are late."""
 
 import asyncio
 import time
@@ -6,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from veto_common.ros import topics
+from veto_common.ros.blocks import PICTURES, SURFACES, Stream
 from veto_teleop_vr.features.surfaces.cache import SurfaceCache, SurfaceFeed
-from veto_teleop_vr.features.surfaces.messages import Surfaces
+from veto_teleop_vr.features.surfaces.messages import Pictures, Surfaces
 from veto_teleop_vr.messages.building import WantTiles
 from veto_teleop_vr.server.backoff import Backoff
 from veto_teleop_vr.server.sockets import Channel, read_wants, until_one_ends
@@ -18,15 +19,21 @@ LOOK_S = 0.05
 
 
 def install(viewer: Viewer) -> None:
+    _serve(viewer, SURFACES, "/surfaces", Surfaces)
+    _serve(viewer, PICTURES, "/pictures", Pictures)
+
+
+def _serve(viewer: Viewer, stream: Stream, path: str, news: type[Surfaces | Pictures]) -> None:
     cache = SurfaceCache()
-    requests = viewer.node.publisher(topics.SURFACE_REQUESTS)
+    requests = viewer.node.publisher(stream.requests)
 
     def on_update(update: Any) -> None:
         if not 0 < update.voxel < 10:
             return
-        viewer.hub.streams.post(Surfaces(update.voxel))
-        if not cache.update(update.epoch, update.sequence, update.voxel, update.blocks.tobytes()):
-            requests.publish(topics.SURFACE_REQUESTS.type())
+        viewer.hub.streams.post(news(update.voxel))
+        blocks = dict(stream.split(update.blocks.tobytes()))
+        if not cache.update(update.epoch, update.sequence, update.voxel, blocks):
+            requests.publish(stream.requests.type())
 
     async def serve(channel: Channel) -> None:
         feed = SurfaceFeed(cache)
@@ -37,8 +44,8 @@ def install(viewer: Viewer) -> None:
         finally:
             cache.feeds.discard(feed)
 
-    viewer.subscribe(topics.SURFACES, on_update)
-    viewer.server.channel("/surfaces", serve)
+    viewer.subscribe(stream.updates, on_update)
+    viewer.server.channel(path, serve)
 
 
 async def _send(channel: Channel, wants: asyncio.Queue[WantTiles], feed: SurfaceFeed) -> None:

@@ -1,4 +1,4 @@
-"""The mesh that the robots' cameras make. Tags 160 to 175."""
+"""The mesh and the pictures that the robots' cameras make. Tags 160 to 175."""
 
 from veto_teleop_vr.messages.base import FromServer, Record
 
@@ -12,8 +12,15 @@ class Surfaces(FromServer, tag=168):
     voxel: float
 
 
+class Pictures(FromServer, tag=170):
+    """This lab has pictures for its walls and floor, on the socket `/pictures`."""
+
+    voxel: float
+    """An eighth of the side of the blocks by which they are named."""
+
+
 class SurfaceBatch(Record):
-    """Every server message on `/surfaces`. It answers a WantTiles, as soon as there is news."""
+    """Every server message on `/surfaces` and `/pictures`. It answers a WantTiles, with news."""
 
     voxel: float
     afresh: bool

@@ -16,11 +16,12 @@ import { labUrl } from "../link/http";
 import { accessKey } from "../link/identity";
 import { Barriers } from "./barriers";
 import { direction, FROM_Y_UP, UP, type Viewpoint } from "./frames";
+import { LAYER } from "./layers";
 import { LiveLevel } from "./live/level";
 import type { Quality } from "./quality";
 
 const ANISOTROPY = 8;
-const SOLID_NODES = ["walls", "trim", "obstacles", "furniture"];
+const SOLID_NODES = ["walls", "trim", "obstacles", "furniture", "barriers"];
 const OVERHEAD_NODES = ["ceiling", "lights"];
 const RETRY_MS = 3000;
 
@@ -78,6 +79,7 @@ export class Level extends Group {
   private show(building: Object3D): void {
     for (const mesh of meshesOf(this)) dispose(mesh);
     for (const mesh of meshesOf(building)) {
+      mesh.renderOrder = LAYER.level;
       if (mesh.material instanceof MeshStandardMaterial) {
         mesh.material = asLambert(mesh.material, this.quality);
       }
@@ -85,6 +87,7 @@ export class Level extends Group {
     this.clear().add(building).updateMatrixWorld(true);
     const named = (names: string[]) =>
       names.flatMap((name) => building.getObjectByName(name) ?? []);
+    for (const node of named(["barriers"])) node.visible = false;
     this.overhead = named(OVERHEAD_NODES);
     this.barriers = new Barriers(named(SOLID_NODES).flatMap(meshesOf));
     this.floors = new Barriers(named(["floor"]).flatMap(meshesOf));
@@ -131,7 +134,7 @@ function dispose(mesh: Mesh): void {
 }
 
 /** The table-top model is seen from the side, where walls of full height would hide its floors. */
-const MODEL_HEIGHT = 0.4;
+export const MODEL_HEIGHT = 0.4;
 const ELBOW_ROOM_M = 0.15;
 const OVER_WALLS_M = 4;
 const HEADROOM_M = 1.7;

@@ -1,7 +1,9 @@
 import { DoubleSide, MeshBasicMaterial, type MeshBasicMaterialParameters } from "three";
 
-/** The order in which see-through things are drawn. */
+/** The order in which things are drawn. Pictures cover the level, and nothing that comes later. */
 export const LAYER = {
+  level: -2,
+  pictures: -1,
   darkness: 0.5,
   floorMarks: 1,
   shadows: 2,

@@ -6,12 +6,14 @@ import type { Lab } from "../state/lab";
 import type { Building } from "./building";
 import { Fleet } from "./fleet";
 import type { Viewpoint } from "./frames";
+import { Panes } from "./panes";
 import { Places } from "./places";
 import { ProximitySpheres } from "./proximity";
 import { Rays } from "./rays";
 import { RoomNames } from "./rooms";
 import { Routes } from "./routes";
 import { TrackMarkers } from "./tracks";
+import { Walkers } from "./walkers";
 import { Zones } from "./zones";
 
 /** All that is drawn of the lab, the same on a screen and in a headset. */
@@ -21,6 +23,8 @@ export class Scenery extends Group implements LinkListener {
   readonly routes = new Routes();
   readonly rooms = new RoomNames();
   readonly tracks = new TrackMarkers();
+  readonly walkers = new Walkers();
+  readonly panes = new Panes();
   readonly fleet = new Fleet();
   private readonly places = new Places();
   private readonly zones = new Zones();
@@ -28,13 +32,15 @@ export class Scenery extends Group implements LinkListener {
   constructor(readonly level: Building) {
     super();
     this.add(level, this.zones, this.places, this.fleet, this.routes, this.spheres, this.rays);
-    this.add(this.rooms, this.tracks);
+    this.add(this.rooms, this.tracks, this.walkers, this.panes);
   }
 
   onEvent(event: ServerEvent): void {
     if (event.type !== "World") return;
-    this.places.show(event.places);
-    this.zones.show(event.zones);
+    // An object is its own mark.
+    this.places.show(event.places.filter(({ kind }) => kind !== "object"));
+    this.zones.show(event.zones.filter(({ kind }) => kind !== "wall" && kind !== "glass"));
+    this.panes.show(event.zones.filter(({ kind }) => kind === "glass"));
     this.level.show(event);
   }
 
@@ -57,7 +63,9 @@ export class Scenery extends Group implements LinkListener {
         (ownGoal.takenUp ? undefined : (ownGoal.sent?.goal ?? undefined)),
       viewpoint,
     );
-    this.tracks.update(lab.movers, viewpoint);
+    const { movers } = lab;
+    this.tracks.update(movers, viewpoint);
+    this.walkers.update(movers);
     this.spheres.update(lab, selected, viewpoint);
     this.rays.update(showsRays ? selected?.readings : undefined);
   }

@@ -20,7 +20,7 @@ const COLOUR = new Color(TRACK_COLOUR);
 const POST = new CylinderGeometry(1, 1, 1, 16).rotateX(Math.PI / 2).translate(0, 0, 0.5);
 const ARROW = arrow();
 
-/** A see-through post for each moving thing, with an arrow on the floor, in one draw call. */
+/** An arrow on the floor for all that moves, and a post for what is no person, in one draw call. */
 export class TrackMarkers extends MixedInstances {
   /** For `window.veto`. */
   drawn: Mover[] = [];
@@ -35,13 +35,13 @@ export class TrackMarkers extends MixedInstances {
     this.drawn = movers;
     // From far above, a person is a few pixels.
     const enlarged = fromAbove ? clamp(position.z / 20, 1, 2.5) : 1;
-    for (const { x, y, radius, heading } of movers) {
+    for (const { x, y, radius, heading, person, faded } of movers) {
       const size = clamp(radius, ...RADII_M) * enlarged;
-      if (heading !== undefined) {
+      if (heading !== undefined && faded < 0.2) {
         const tail = onFloor(x + Math.cos(heading) * size, y + Math.sin(heading) * size, heading);
         this.put(ARROW, tail, enlarged, COLOUR);
       }
-      this.put(POST, { x, y, z: 0, yaw: 0 }, [size, size, HEIGHT_M], COLOUR);
+      if (!person) this.put(POST, { x, y, z: 0, yaw: 0 }, [size, size, HEIGHT_M], COLOUR);
     }
   }
 }

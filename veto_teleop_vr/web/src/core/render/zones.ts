@@ -13,7 +13,15 @@ import { LAYER, MARK_HEIGHT_M, overlayMaterial } from "./layers";
 import { paintable } from "./painting";
 
 const HAZARD = "#ffb547";
-const COLOURS: Record<string, string> = { keep_out: "#e5262d", slow: "#52c7ff" };
+const COLOURS: Record<string, string> = {
+  keep_out: "#e5262d",
+  slow: "#52c7ff",
+  erase: "#9aa7b8",
+  wall: "#4a525c",
+  glass: "#7fd4ff",
+  split: "#b58cff",
+  join: "#b58cff",
+};
 const FENCE_M = 0.35;
 const EDGE_M = 0.03;
 const STRIPES_PER_M = 3;

@@ -15,6 +15,14 @@ export interface Mover {
   y: number;
   radius: number;
   heading: number | undefined;
+  speed: number;
+  /** A person's number, or 0. */
+  person: number;
+  faded: number;
+}
+
+function headingOf(vx: number, vy: number): number | undefined {
+  return Math.hypot(vx, vy) >= HEADING_FROM_M_S ? Math.atan2(vy, vx) : undefined;
 }
 
 /** What the robots see moving. The server has merged their views, and left the robots out. */
@@ -32,11 +40,14 @@ export class Tracks {
     const ageMs = performance.now() - this.heardAt;
     if (ageMs > STALE_MS) return [];
     const ahead = Math.min((ageMs / 1000) * pace, MAX_PREDICTION_S);
-    return this.tracks.map(({ x, y, vx, vy, radius }) => ({
+    return this.tracks.map(({ x, y, vx, vy, radius, person, heading, faded }) => ({
       x: x + vx * ahead,
       y: y + vy * ahead,
       radius,
-      heading: Math.hypot(vx, vy) >= HEADING_FROM_M_S ? Math.atan2(vy, vx) : undefined,
+      heading: person ? heading : headingOf(vx, vy),
+      speed: Math.hypot(vx, vy),
+      person,
+      faded,
     }));
   }
 }

@@ -14,6 +14,11 @@ const NIGHT = "#0d1420";
 const SPANS_M = [18, 45, Number.POSITIVE_INFINITY];
 const SCALE_BARS_M = [1, 2, 5, 10, 20, 50, 100, 200, 500];
 const PERIOD_MS = 190;
+const SOLID_LINES: Record<string, string> = {
+  keep_out: "#ff5a5f",
+  wall: "#d5dfec",
+  glass: "#7fd4ff",
+};
 const MARGIN = 12;
 
 /** The building from above, with the map's +y up, around the selected robot. */
@@ -105,7 +110,7 @@ export class Minimap {
     pen.fillRect(0, 0, WIDTH, HEIGHT);
     for (const { kind, points } of this.services.lab.world?.zones ?? []) {
       const mild = kind === "slow" ? "#52c7ff" : "#ffb547";
-      const [colour, dashes] = kind === "keep_out" ? ["#ff5a5f", []] : [mild, [5, 3]];
+      const [colour, dashes] = kind in SOLID_LINES ? [SOLID_LINES[kind] ?? "", []] : [mild, [5, 3]];
       this.trace([...points, ...points.slice(0, 2)], colour, dashes);
       pen.fillStyle = `${colour}40`;
       pen.fill();

@@ -63,8 +63,18 @@ export function withAllBeneath(placed: Placed): Placed[] {
   return [placed, ...placed.children.flatMap(withAllBeneath)];
 }
 
+/** Whether it has corners, as zones and the corrections of the map do. */
 export function isZone({ kind }: SceneNode): boolean {
-  return kind === "hazard" || kind === "keep_out";
+  return kind === "hazard" || kind === "keep_out" || kind === "erase" || isLine(kind);
+}
+
+export function isLine(kind: string): boolean {
+  return ["wall", "glass", "split", "join"].includes(kind);
+}
+
+/** Whether it is only a named point on the floor. */
+export function isSpot(kind: string): boolean {
+  return kind === "goal" || kind === "room";
 }
 
 /** A zone's corners in the map. */

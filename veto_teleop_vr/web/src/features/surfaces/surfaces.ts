@@ -10,6 +10,7 @@ import {
 import type { Feature, Services } from "../../core/feature";
 import { BatchLink } from "../../core/link/tiles";
 import type { Viewpoint } from "../../core/render/frames";
+import { LAYER } from "../../core/render/layers";
 import { button, byId, setAttribute, setShown } from "../../core/ui/dom";
 import {
   type ServerEvent,
@@ -17,6 +18,7 @@ import {
   type SurfaceBatch,
   unpackSurfaceBatch,
 } from "../../protocol";
+import { Pictures } from "./pictures";
 
 const HEAD_BYTES = 16;
 const BLOCK_VOXELS = 8;
@@ -56,6 +58,7 @@ export class Column extends Mesh {
   ) {
     super(new BufferGeometry(), material);
     const [x = 0, y = 0] = corner.map((each) => each * SURFACE_COLUMN_BLOCKS * BLOCK_VOXELS - 1);
+    this.renderOrder = LAYER.level;
     this.position.set(x, y, -1).multiplyScalar(voxel);
     this.scale.setScalar(voxel / STEPS_A_VOXEL);
   }
@@ -100,10 +103,11 @@ export class Column extends Mesh {
 /** What the rest of a VR frame leaves of its budget. The nearest are drawn. */
 const MOST = { columns: 14, triangles: 110_000, millisecondsAFrame: 2 };
 
-/** What the robots' cameras have seen, as coloured surface. */
+/** What the robots' cameras have seen: coloured surface, and pictures on walls and floor. */
 export class Surfaces implements Feature {
   readonly focus = { x: 0, y: 0 };
-  look = 0;
+  private changes = 0;
+  private readonly pictures: Pictures;
   private readonly group = new Group();
   private readonly material = new MeshBasicMaterial({ vertexColors: true, side: DoubleSide });
   private readonly columns = new Map<string, Column>();
@@ -117,6 +121,7 @@ export class Surfaces implements Feature {
   constructor(private readonly services: Services) {
     const { link, scenery, shared } = services;
     this.link = new BatchLink("surfaces", this, unpackSurfaceBatch, () => link.ticket);
+    this.pictures = new Pictures(services, () => this.isWanted);
     scenery.add(this.group);
     this.switch.title = "Show what the cameras have seen";
     this.switch.hidden = true;
@@ -125,10 +130,14 @@ export class Surfaces implements Feature {
     shared.menu.push({ title: "3D", items: () => (this.exists ? [item()] : []) });
   }
 
+  get look(): number {
+    return this.changes + this.pictures.look;
+  }
+
   onEvent(event: ServerEvent): void {
-    if (event.type !== "Surfaces") return;
-    this.exists = true;
-    this.link.open();
+    this.pictures.onEvent(event);
+    this.exists ||= event.type === "Surfaces" || event.type === "Pictures";
+    if (event.type === "Surfaces") this.link.open();
   }
 
   /** The next batch is asked for once this one is in the picture. */
@@ -144,7 +153,7 @@ export class Surfaces implements Feature {
       else column.blocks.delete(block.at.join());
       outdated.add(column);
     }
-    this.look++;
+    this.changes++;
     return new Promise((done) => {
       this.onRebuilt = done;
     });
@@ -158,7 +167,9 @@ export class Surfaces implements Feature {
     setAttribute(this.switch, "aria-pressed", this.isWanted);
   }
 
-  update({ position, fromAbove }: Viewpoint): void {
+  update(viewpoint: Viewpoint): void {
+    this.pictures.update(viewpoint);
+    const { position, fromAbove } = viewpoint;
     const { focus, outdated } = this;
     const { x, y } = (fromAbove && this.services.operator.selected?.pose) || position;
     Object.assign(focus, { x, y });
@@ -184,12 +195,12 @@ export class Surfaces implements Feature {
     const all = [...this.columns.values()];
     const blocks = all.reduce((sum, column) => sum + column.blocks.size, 0);
     const triangles = all.reduce((sum, each) => sum + (each.visible ? each.triangles : 0), 0);
-    return { surfaces: { blocks, triangles, bytes: this.link.bytes } };
+    return { surfaces: { blocks, triangles, bytes: this.link.bytes }, ...this.pictures.probe() };
   }
 
   private toggle(): void {
     this.isWanted = !this.isWanted;
-    this.look++;
+    this.changes++;
   }
 
   private drop(column: Column): void {

@@ -3,6 +3,7 @@ import { TILE_M, type Tile, type TileBatch, unpackTileBatch } from "../../../pro
 import { BatchLink, type BatchReader } from "../../link/tiles";
 import { Barriers } from "../barriers";
 import type { Viewpoint } from "../frames";
+import { LAYER } from "../layers";
 import type { Quality } from "../quality";
 import { unexploredMaterial } from "./shaders";
 import { TileMesh } from "./tile";
@@ -96,6 +97,7 @@ export class LiveLevel extends Group implements BatchReader<TileBatch> {
   private swap({ column, row, digest }: Tile, data: TileData, rise: boolean, now: number): void {
     const key = keyOf(column, row);
     const mesh = this.tiles.get(key) ?? new TileMesh(column, row, this.textures);
+    mesh.renderOrder = LAYER.level;
     this.tiles.set(key, mesh);
     this.add(mesh);
     mesh.digest = digest;

@@ -3,17 +3,17 @@ import type { Viewpoint } from "../../../core/render/frames";
 import type { Change } from "../../../protocol";
 import type { Library } from "../objects/library";
 import type { Store } from "../store";
-import { isZone, type Placed, type Point } from "../tree";
+import { isLine, isSpot, isZone, type Placed, type Point } from "../tree";
 import { Snap } from "./changes";
 import { carry, type Drag, handling, moving } from "./drags";
 import { frameOf, type Gizmo, gizmoOf, type Handle, handleIn } from "./handles";
 import { Selection } from "./selection";
 import type { Sight } from "./sight";
-import { Outlining, Placing } from "./sketches";
+import { type Addable, Outlining, Placing } from "./sketches";
 
 export interface Reactions {
   warn(title: string, detail: string): void;
-  /** A goal is of little use until it has a name. */
+  /** A goal or a room is of little use until it has a name. */
   askName(id: string): void;
 }
 
@@ -55,15 +55,16 @@ export class EditActions {
   }
 
   /** Starts adding something, or with no kind goes back to selecting. */
-  start(kind?: "object" | "goal" | "hazard" | "keep_out", asset = ""): void {
+  start(kind?: Addable, asset = ""): void {
     this.letGo();
     if (kind) this.selection.clear();
-    if (kind === "object" || kind === "goal") this.sketch = new Placing(kind, asset, this);
+    if (kind === "object" || kind === "goal" || kind === "room")
+      this.sketch = new Placing(kind, asset, this);
     else this.sketch = kind && new Outlining(kind, this);
   }
 
   /** Starts adding something, or stops if it is being added already. */
-  toggle(kind: "object" | "goal" | "hazard" | "keep_out", asset = ""): void {
+  toggle(kind: Addable, asset = ""): void {
     this.start(this.isAdding(kind, asset) ? undefined : kind, asset);
   }
 
@@ -92,8 +93,7 @@ export class EditActions {
     this.hover(sight);
     const { sketch } = this;
     if (sketch instanceof Placing) this.held = this.pressToPlace(sketch, sight, adds);
-    else if (sketch)
-      this.held = { tap: () => (sketch.closes ? this.finish() : sketch.addCorner()) };
+    else if (sketch) this.held = { tap: () => this.addCorner(sketch) };
     else this.held = this.pressToSelect(sight, adds);
     if (this.held.drag) this.draftIds = this.selection.nodes.map(({ node }) => node.id);
     return !!this.held.drag;
@@ -180,6 +180,11 @@ export class EditActions {
     this.gizmo = gizmoOf(nodes, this.library, viewpoint);
   }
 
+  private addCorner(sketch: Outlining): void {
+    if (!sketch.closes) sketch.addCorner();
+    if (sketch.closes || (isLine(sketch.kind) && sketch.isWhole)) void this.finish();
+  }
+
   private pressToPlace(sketch: Placing, sight: Sight, goesOn: boolean): Press {
     if (!sketch.hover(sight)) {
       return {
@@ -196,7 +201,7 @@ export class EditActions {
         this.start(goesOn ? kind : undefined, asset);
         void this.selection.add(changes);
         const id = changes[0]?.node.id;
-        if (id && kind === "goal" && !goesOn) this.reactions.askName(id);
+        if (id && isSpot(kind) && !goesOn) this.reactions.askName(id);
       },
     };
   }

@@ -28,6 +28,8 @@ const BLANK: SceneNode = {
   name: "",
   asset: "",
   points: [],
+  status: "",
+  size: [],
 };
 
 /** "Bench", then "Bench 2" and so on. */

@@ -205,6 +205,7 @@ export class Editor implements Feature {
       selected: selection.nodes.map(({ node }) => node.name),
       handles: gizmo?.handles.map(({ kind, index, at }) => ({ kind, index, at: at.toArray() })),
       objects: this.objects.drawn,
+      named: this.objects.recognised.drawn,
       tinted: this.objects.tinted,
       warned: this.objects.warned.map(({ node }) => node.name),
       models: library.models.length,

@@ -5,6 +5,8 @@ import type { Library } from "../objects/library";
 import { footprintOf } from "../objects/objects";
 import {
   cornersOf,
+  isLine,
+  isSpot,
   isZone,
   type Placed,
   type Placement,
@@ -84,12 +86,13 @@ export function gizmoOf(
     y: frame.y + Math.sin(frame.yaw + angle) * ring,
   });
   add("turn", onRing(0), frame.z);
-  if (nodes.length > 1 || first.node.kind !== "goal") add("scale", onRing(1.05), frame.z);
+  if (nodes.length > 1 || !isSpot(first.node.kind)) add("scale", onRing(1.05), frame.z);
   if (all.some(({ node }) => node.kind === "object")) add("raise", onRing(-1.05), frame.z);
 
   const corners = isOneZone ? cornersOf(first) : [];
   for (const [index, corner] of corners.entries()) add("corner", corner, 0, index);
-  for (const [index, edge] of corners.length < MAX_ZONE_POINTS ? edgesOf(corners).entries() : []) {
+  const mayGrow = corners.length < MAX_ZONE_POINTS && !isLine(first.node.kind);
+  for (const [index, edge] of mayGrow ? edgesOf(corners).entries() : []) {
     if (gap(...edge) > unit * 3.5) add("edge", centreOf(edge), 0, index);
   }
   return { frame, ring, handles };

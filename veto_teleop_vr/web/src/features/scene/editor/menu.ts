@@ -1,6 +1,6 @@
 import type { MenuItem, MenuPage } from "../../../core/shared";
 import type { EditActions } from "./actions";
-import { KIND_NAMES, Outlining } from "./sketches";
+import { type Addable, CORRECTIONS, KIND_NAMES, Outlining } from "./sketches";
 
 export interface Menued {
   readonly actions: EditActions;
@@ -15,23 +15,29 @@ export interface Menued {
 /** The editor's page of the wrist menu. It shows what fits the moment, so that it stays short. */
 export function menuPages(editor: Menued): MenuPage[] {
   const { actions } = editor;
-  let browsing = false;
-  const browse = (on: boolean) => () => {
-    browsing = on;
+  let browsing: (() => MenuItem[]) | undefined;
+  const browse = (list?: () => MenuItem[]) => () => {
+    browsing = list;
   };
+  const choice = (label: string, kind: Addable, asset = ""): MenuItem => ({
+    label,
+    act: () => {
+      browsing = undefined;
+      actions.start(kind, asset);
+    },
+  });
 
   const catalogue = (): MenuItem[] => [
-    { label: "Back", act: browse(false) },
-    ...[...actions.library.assets.values()].map(({ id, name }) => ({
-      label: name,
-      act: () => {
-        browsing = false;
-        actions.start("object", id);
-      },
-    })),
+    { label: "Back", act: browse() },
+    ...[...actions.library.assets.values()].map(({ id, name }) => choice(name, "object", id)),
+  ];
+  const corrections = (): MenuItem[] => [
+    { label: "Back", act: browse() },
+    ...Object.entries(CORRECTIONS).map(([kind, [label]]) => choice(label, kind as Addable)),
   ];
   const additions = (): MenuItem[] => [
-    { label: "Furniture", act: browse(true) },
+    { label: "Furniture", act: browse(catalogue) },
+    { label: "Mend the map", act: browse(corrections) },
     ...(["goal", "hazard", "keep_out"] as const).map((kind) => ({
       label: KIND_NAMES[kind],
       act: () => actions.start(kind),
@@ -40,9 +46,9 @@ export function menuPages(editor: Menued): MenuPage[] {
   const items = (): MenuItem[] => {
     if (!editor.allowed) return [];
     const opener = { label: "Edit the scene", on: editor.isOpen, act: () => editor.toggle() };
-    browsing &&= editor.isOpen;
+    if (!editor.isOpen) browsing = undefined;
     if (!editor.isOpen) return [opener];
-    if (browsing) return catalogue();
+    if (browsing) return browsing();
     return [
       opener,
       { label: "Snap", on: actions.snap.on, act: () => actions.snap.toggle() },
@@ -72,6 +78,7 @@ function selectionItems(editor: Menued): MenuItem[] {
     selection.several = !selection.several;
   };
   return [
+    ...(selection.unconfirmed.length ? [{ label: "Confirm", act: () => selection.confirm() }] : []),
     { label: "Several", on: selection.several, act: several },
     { label: "Duplicate", act: () => selection.duplicate() },
     { label: "Delete", act: () => selection.remove() },

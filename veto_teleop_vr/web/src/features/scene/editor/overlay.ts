@@ -92,6 +92,16 @@ export class Grips extends Batch {
 const SELECTED = new Color(0x0a9bf0);
 const HOVERED = new Color(0x8fd8ff);
 const GOAL = new Color(0x12c455);
+const ROOMS = new Color(0xb58cff);
+const CORRECTION_COLOURS: Record<string, Color> = {
+  erase: new Color(0x9aa7b8),
+  wall: new Color(0xf2f1ec),
+  glass: new Color(0x7fd4ff),
+  room: ROOMS,
+  split: ROOMS,
+  join: ROOMS,
+};
+const OVER_WALLS_M = 2.72;
 const RING_SIDES = 64;
 const UPRIGHT = new PlaneGeometry(1, 1).rotateY(Math.PI / 2).translate(0, 0, 0.5);
 const GOAL_RING = new RingGeometry(GOAL_RADIUS_M - 0.045, GOAL_RADIUS_M, 32);
@@ -118,7 +128,9 @@ export class Overlay extends Group {
     const selected = store.shown.topmost(selection.ids).flatMap(withAllBeneath);
     const pointedAt = store.shown.topmost([hovered.id ?? ""]).flatMap(withAllBeneath);
     for (const placed of store.shown.nodes.values()) {
-      if (placed.node.kind === "goal") this.markGoal(placed, GOAL);
+      const colour = CORRECTION_COLOURS[placed.node.kind];
+      if (colour) this.outline(placed, colour, viewpoint);
+      else if (placed.node.kind === "goal") this.markGoal(placed, GOAL);
     }
     for (const placed of pointedAt) this.outline(placed, HOVERED, viewpoint);
     for (const placed of selected) this.outline(placed, SELECTED, viewpoint);
@@ -140,12 +152,16 @@ export class Overlay extends Group {
 
   private outline(placed: Placed, colour: Color, viewpoint: Viewpoint): void {
     if (placed.node.kind === "goal") this.markGoal(placed, colour);
+    if (placed.node.kind === "room")
+      this.lines.put(GOAL_RING, onFloor(placed.x, placed.y), 1, colour);
     const { library } = this.actions;
     const isObject = placed.node.kind === "object";
     const corners = outlineOf(placed, library);
     const width = handleRadius(placed, 0, viewpoint) * 0.2;
-    const top = placed.z + library.sizeOf(placed.node.asset)[2] * placed.scale;
-    const heights = isObject ? [MARK_HEIGHT_M, placed.z, top] : [MARK_HEIGHT_M];
+    const top = placed.z + library.extentOf(placed.node)[2] * placed.scale;
+    // The foot of a wall is hidden inside it.
+    const heights = [MARK_HEIGHT_M, ...(isObject ? [placed.z, top] : [])];
+    if (placed.node.kind === "wall") heights.push(OVER_WALLS_M);
     for (const [from, to] of edgesOf(corners)) {
       for (const z of heights) {
         if (z >= MARK_HEIGHT_M) stroke(this.lines, from, to, z, width, colour);

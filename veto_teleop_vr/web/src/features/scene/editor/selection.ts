@@ -14,6 +14,8 @@ import {
 } from "./changes";
 import { allowedScale, carry } from "./drags";
 
+const CONFIRMED = { status: "confirmed" } as const;
+
 /** The nodes that this person has chosen, and what can be done to them in one step. */
 export class Selection {
   ids: string[] = [];
@@ -71,6 +73,16 @@ export class Selection {
     void this.add(copying(this.nodes, namesIn(this.store.settled)));
   }
 
+  /** The objects that the cameras have recognised, and that nobody has confirmed. */
+  get unconfirmed(): Placed[] {
+    return this.nodes.filter(({ node }) => node.status === "seen");
+  }
+
+  confirm(): void {
+    const changes = this.unconfirmed.map((each) => setting(each, ["status"], CONFIRMED));
+    void this.store.commit(changes);
+  }
+
   remove(): void {
     void this.store.commit(this.nodes.map(removal));
     this.clear();
@@ -100,7 +112,10 @@ export class Selection {
     const placed = this.store.settled.nodes.get(id);
     const name = [...text.trim()].slice(0, MAX_NAME).join("");
     if (!placed || !name || name === placed.node.name) return;
-    void this.store.commit([setting(placed, ["name"], { name })]);
+    // Whoever names a thing vouches for it.
+    const isNew = placed.node.status === "seen";
+    const fields = isNew ? (["name", "status"] as const) : (["name"] as const);
+    void this.store.commit([setting(placed, [...fields], { name, ...(isNew && CONFIRMED) })]);
   }
 
   set(id: string, field: keyof Placement, value: number): void {

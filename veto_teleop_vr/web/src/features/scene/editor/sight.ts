@@ -3,7 +3,16 @@ import type { Ground } from "../../../core/render/floor";
 import { UP } from "../../../core/render/frames";
 import { hasFlatTop } from "../objects/furniture/catalogue";
 import type { Library } from "../objects/library";
-import { cornersOf, isZone, type Placed, type Point, pointInFrame, type SceneTree } from "../tree";
+import {
+  cornersOf,
+  isLine,
+  isSpot,
+  isZone,
+  type Placed,
+  type Point,
+  pointInFrame,
+  type SceneTree,
+} from "../tree";
 
 export const GOAL_RADIUS_M = 0.3;
 const INDOOR_RANGE_M = 30;
@@ -11,6 +20,8 @@ const INDOOR_RANGE_M = 30;
 const CATCH_ANGLE = 0.008;
 /** An object may stand a little way into a wall and still be picked. */
 const WALL_SLACK_M = 0.1;
+const LINE_REACH_M = 0.15;
+const WALL_M = 2.7;
 
 const local = new Ray();
 const box = new Box3();
@@ -56,7 +67,7 @@ export class Sight {
     const hit = this.object(tree, library);
     if (!hit || !hasFlatTop(hit.placed.node.asset)) return this.floor;
     const { z, scale, node } = hit.placed;
-    const top = z + library.sizeOf(node.asset)[2] * scale;
+    const top = z + library.extentOf(node)[2] * scale;
     return hit.point.z > top - 1e-3 ? hit.point.setZ(top) : this.floor;
   }
 
@@ -64,17 +75,37 @@ export class Sight {
   node(tree: SceneTree, library: Library): Hit | undefined {
     const object = this.object(tree, library);
     const point = object ? undefined : this.atHeight(0);
-    if (!point || !this.sees(point)) return object;
+    if (!point || !this.sees(point)) return object ?? this.wall(tree);
     const reach = this.rangeOf(point) * CATCH_ANGLE;
     const all = [...tree.nodes.values()];
     const goal = all.find(
-      (placed) => placed.node.kind === "goal" && gap(placed, point) < GOAL_RADIUS_M + reach,
+      (placed) => isSpot(placed.node.kind) && gap(placed, point) < GOAL_RADIUS_M + reach,
     );
     const [zone] = all
-      .filter((placed) => isZone(placed.node) && covers(cornersOf(placed), point, reach))
+      .filter(
+        (placed) =>
+          isZone(placed.node) &&
+          covers(cornersOf(placed), point, reach + (isLine(placed.node.kind) ? LINE_REACH_M : 0)),
+      )
       .sort((a, b) => areaOf(cornersOf(a)) - areaOf(cornersOf(b)));
     const placed = goal ?? zone;
-    return placed && { placed, point };
+    return placed ? { placed, point } : this.wall(tree);
+  }
+
+  /** A drawn wall or pane is also picked by its face. */
+  private wall(tree: SceneTree): Hit | undefined {
+    const hits: Hit[] = [];
+    for (const placed of tree.nodes.values()) {
+      const [a, b] = ["wall", "glass"].includes(placed.node.kind) ? cornersOf(placed) : [];
+      if (!a || !b) continue;
+      const normal = new Vector3(a.y - b.y, b.x - a.x, 0).normalize();
+      plane.setFromNormalAndCoplanarPoint(normal, new Vector3(a.x, a.y, 0));
+      const point = this.ray.intersectPlane(plane, new Vector3());
+      const isOnIt = point && point.z > 0 && point.z < WALL_M && covers([a, b], point, 0.01);
+      const before = isOnIt && this.ray.at(this.rangeOf(point) - LINE_REACH_M, new Vector3());
+      if (before && this.sees(before)) hits.push({ placed, point });
+    }
+    return hits.sort((a, b) => this.rangeOf(a.point) - this.rangeOf(b.point))[0];
   }
 
   private object(tree: SceneTree, library: Library): Hit | undefined {
@@ -83,7 +114,7 @@ export class Sight {
     for (const placed of tree.nodes.values()) {
       if (placed.node.kind !== "object") continue;
       const { z, yaw, scale, node } = placed;
-      const [depth, width, height] = library.sizeOf(node.asset);
+      const [depth, width, height] = library.extentOf(node);
       const least = (gap(placed, origin) + origin.z) * CATCH_ANGLE;
       const reach = (extent: number) => Math.max((extent * scale) / 2, least);
       box.max.set(reach(depth), reach(width), height * scale);

@@ -2,7 +2,7 @@ import { newId } from "../../../core/link/identity";
 import { type Change, MAX_ZONE_POINTS } from "../../../protocol";
 import type { Library } from "../objects/library";
 import type { Store } from "../store";
-import { MAP_FRAME, type Placement, type Point } from "../tree";
+import { isLine, isSpot, MAP_FRAME, type Placement, type Point } from "../tree";
 import { addition, centreOf, freeName, namesIn, pointsIn, type Snap } from "./changes";
 import { gap, type Sight } from "./sight";
 
@@ -12,7 +12,26 @@ export const KIND_NAMES = {
   hazard: "Hazard zone",
   keep_out: "Keep-out zone",
   goal: "Goal",
+  wall: "Wall",
+  glass: "Glass",
+  erase: "Erased area",
+  room: "Room",
+  split: "Split",
+  join: "Join",
 };
+
+/** The ways to mend the map, with the label of each and what to do. */
+export const CORRECTIONS = {
+  erase: ["Erase", "Outline what the map shows and the building lacks"],
+  wall: ["Wall", "Draw a wall that the map lacks"],
+  glass: ["Glass", "Draw a pane of glass, which a laser does not see"],
+  room: ["Name room", "Point into a room, and name it"],
+  split: ["Split room", "Draw a line across a room, from wall to wall"],
+  join: ["Join rooms", "Draw a line from one room into the other"],
+} as const;
+
+export type Addable = Exclude<keyof typeof KIND_NAMES, "group">;
+export type Placeable = "object" | "goal" | "room";
 
 /** A pointer within this angle of a corner is on it. */
 const CORNER_ANGLE = 0.02;
@@ -30,7 +49,7 @@ export class Placing {
   private readonly id = newId();
 
   constructor(
-    readonly kind: "object" | "goal",
+    readonly kind: Placeable,
     readonly asset: string,
     private readonly around: Surroundings,
   ) {}
@@ -49,7 +68,7 @@ export class Placing {
   /** Returns whether there is a place for it there. */
   hover(sight: Sight | undefined): boolean {
     const { store, library, snap } = this.around;
-    const point = this.kind === "goal" ? sight?.floor : sight?.support(store.settled, library);
+    const point = isSpot(this.kind) ? sight?.floor : sight?.support(store.settled, library);
     this.spot = undefined;
     if (!sight || !point) return false;
     // Square to the map. Furniture faces the person, and a goal faces the way that they look.
@@ -68,7 +87,7 @@ export class Placing {
   }
 }
 
-/** A zone being drawn, a corner at a time. */
+/** A zone or a line being drawn, a corner at a time. */
 export class Outlining {
   readonly corners: Point[] = [];
   /** Where the next corner would go. */
@@ -77,12 +96,12 @@ export class Outlining {
   closes = false;
 
   constructor(
-    readonly kind: "hazard" | "keep_out",
+    readonly kind: Exclude<Addable, Placeable>,
     private readonly around: Surroundings,
   ) {}
 
   get isWhole(): boolean {
-    return this.corners.length >= 3;
+    return this.corners.length >= (isLine(this.kind) ? 2 : 3);
   }
 
   get changes(): Change[] {
@@ -104,7 +123,7 @@ export class Outlining {
 
   addCorner(): void {
     const { next, corners } = this;
-    if (!next || corners.length >= MAX_ZONE_POINTS) return;
+    if (!next || corners.length >= (isLine(this.kind) ? 2 : MAX_ZONE_POINTS)) return;
     if (corners.every((corner) => gap(corner, next) > 0)) corners.push(next);
     this.next = undefined;
   }

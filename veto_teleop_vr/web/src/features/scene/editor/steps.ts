@@ -1,9 +1,9 @@
 import type { Phrase } from "../../../core/control/guidance";
 import type { Scheme } from "../../../core/control/operator";
-import { isZone } from "../tree";
+import { isLine, isZone } from "../tree";
 import type { EditActions } from "./actions";
 import { frameOf } from "./handles";
-import { Outlining } from "./sketches";
+import { CORRECTIONS, Outlining } from "./sketches";
 
 /** What to do next in the editor. */
 export function stepOf(actions: EditActions, scheme: Scheme): Phrase {
@@ -11,9 +11,17 @@ export function stepOf(actions: EditActions, scheme: Scheme): Phrase {
   const keys = scheme === "keyboard" || scheme === "gamepad";
   const click = keys ? "Click" : scheme === "touch" ? "Tap" : "Select";
   const also = (key: string, does: string) => (keys ? [" · ", { key }, ` ${does}`] : []);
+  if (sketch instanceof Outlining && isLine(sketch.kind)) {
+    const which = sketch.corners.length ? "other" : "first";
+    const [, what] = CORRECTIONS[sketch.kind as keyof typeof CORRECTIONS];
+    return [`${what}. ${click} its ${which} end`, ...also("Esc", "cancels")];
+  }
+  if (sketch?.kind === "room") return [`${click} the floor of the room to name`];
   if (sketch instanceof Outlining) {
     const end = sketch.isWhole ? ", or the first again to finish" : "";
-    const which = sketch.corners.length ? "next" : "zone's first";
+    const which = sketch.corners.length
+      ? "next"
+      : `${sketch.kind === "erase" ? "area" : "zone"}'s first`;
     return [`${click} the ${which} corner${end}`, ...also("Esc", "cancels")];
   }
   if (sketch) {
@@ -31,6 +39,7 @@ export function stepOf(actions: EditActions, scheme: Scheme): Phrase {
     return [`${place} m · ${degrees(yaw)}° · ×${scale.toFixed(2)}`, ...also("Esc", "puts it back")];
   }
   const { only } = selection;
+  if (only?.node.status === "seen") return ["The cameras saw this. Confirm, rename or delete it"];
   const handles = only && isZone(only.node) ? "a corner to reshape it" : "a handle to adjust it";
   return [`Drag to move it, or drag ${handles}`, ...also("Del", "deletes")];
 }

@@ -1,7 +1,7 @@
 import { type BufferGeometry, Group, Triangle, Vector3 } from "three";
 import type { Triple } from "../../../core/render/bodies/builder";
 import { fetchModel, type Model } from "../../../core/render/model";
-import type { Asset } from "../../../protocol";
+import type { Asset, SceneNode } from "../../../protocol";
 import { buildFurniture } from "./furniture/catalogue";
 
 const CELLS = 40;
@@ -108,6 +108,11 @@ export class Library extends Group {
   sizeOf(id: string): Triple {
     const [x = 0, y = 0, z = 0] = this.assets.get(id)?.size ?? UNKNOWN_SIZE;
     return [Math.max(x, THINNEST_M), Math.max(y, THINNEST_M), Math.max(z, THINNEST_M)];
+  }
+
+  /** An object's size before its scale: as the cameras measured it, or else its asset's. */
+  extentOf({ asset, size }: SceneNode): Triple {
+    return size.length === 3 ? (size as Triple) : this.sizeOf(asset);
   }
 
   /** Whether asking for its look would fetch nothing. */

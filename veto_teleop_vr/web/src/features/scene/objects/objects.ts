@@ -1,4 +1,5 @@
 import { Color, Group, MeshLambertMaterial, PlaneGeometry, Vector3 } from "three";
+import type { Triple } from "../../../core/render/bodies/builder";
 import type { Viewpoint } from "../../../core/render/frames";
 import { MixedInstances } from "../../../core/render/instances";
 import { type LabelStyle, Labels } from "../../../core/render/labels";
@@ -10,6 +11,7 @@ import { forEachPoint } from "../../../core/state/readings";
 import type { Looks, Proximity } from "../../../protocol";
 import { lineOf, type Placed, type Point, pointInFrame, pointToMap, SceneTree } from "../tree";
 import type { Library } from "./library";
+import { RecognisedNames, STATUS_COLOURS } from "./recognised";
 
 /** How far a point may lie from an object and still be on it: a sonar's bearing is rough. */
 const MARGIN_M = 0.2;
@@ -49,6 +51,7 @@ export class Objects extends Group {
   private readonly furniture = new MixedInstances(new MeshLambertMaterial());
   private readonly marks = new MixedInstances(overlayMaterial({}), LAYER.shadows, 8);
   private readonly tags = new Labels(WARNING_TAG, LAYER.names);
+  readonly recognised = new RecognisedNames();
   private tree = new SceneTree([]);
   private objects: Placed[] = [];
   private readonly warnedUntil = new Map<string, number>();
@@ -66,7 +69,7 @@ export class Objects extends Group {
     private readonly astray: ReadonlySet<string>,
   ) {
     super();
-    this.add(this.furniture, this.marks, this.tags.object, library);
+    this.add(this.furniture, this.marks, this.tags.object, this.recognised, library);
   }
 
   get warned(): Placed[] {
@@ -91,7 +94,7 @@ export class Objects extends Group {
       reach = Math.max(reach, Math.hypot(x - proximity.x, y - proximity.y));
     });
     const near = this.objects.filter(({ x, y, scale, node }) => {
-      const [depth, width] = this.library.lookOf(node.asset).size;
+      const [depth, width] = this.library.extentOf(node);
       const radius = ((depth + width) * scale) / 2 + MARGIN_M;
       return Math.hypot(x - proximity.x, y - proximity.y) < reach + radius;
     });
@@ -114,15 +117,20 @@ export class Objects extends Group {
       this.objects = [...tree.nodes.values()].filter(({ node }) => node.kind === "object");
       this.list();
     }
+    const named = this.objects.filter(
+      (each) => each.node.status && this.isShown(each) && !this.warnedUntil.has(each.node.id),
+    );
+    this.recognised.update(named, this.library, viewpoint);
     this.tags.begin(viewpoint);
     for (const { x, y, z, scale, node } of this.warned) {
-      at.set(x, y, z + this.library.sizeOf(node.asset)[2] * scale + 0.06);
+      at.set(x, y, z + this.library.extentOf(node)[2] * scale + 0.06);
       this.tags.put(node.name || "Obstacle", at, viewpoint);
     }
   }
 
   private touches(object: Placed, point: Point, height: number): boolean {
-    const { size, own, uploaded } = this.library.lookOf(object.node.asset);
+    const { own, uploaded } = this.library.lookOf(object.node.asset);
+    const size = this.library.extentOf(object.node);
     const { x, y } = pointInFrame(object, point);
     const z = (height - object.z) / object.scale;
     const margin = MARGIN_M / object.scale;
@@ -146,17 +154,29 @@ export class Objects extends Group {
     for (const object of this.objects.filter((each) => this.isShown(each))) {
       const { x, y, z, yaw, scale, node } = object;
       if (this.astray.has(node.id)) continue;
-      const { size, shape, own } = this.library.lookOf(node.asset);
+      const { size: usual, shape, own } = this.library.lookOf(node.asset);
+      const size = this.library.extentOf(node);
+      const stretch = size.map((side, axis) => (side * scale) / (usual[axis] ?? 1)) as Triple;
       const warned = this.warnedUntil.has(node.id);
       const colour = warned ? undefined : this.colourOf(object);
       if (colour) this.tinted++;
       if (own) own.model.put(x, y, z, yaw, scale, warned ? WARNING_TINT : colour);
-      else if (colour) this.furniture.put(shape, object, scale, colour, 0.8);
-      else this.furniture.put(shape, object, scale, WARNING, warned ? 0.4 : 0);
+      else if (colour) this.furniture.put(shape, object, stretch, colour, 0.8);
+      else this.furniture.put(shape, object, stretch, WARNING, warned ? 0.4 : 0);
       const reach = (extent: number) => extent * scale * 0.62 + 0.06;
       this.marks.put(SHADOW, onFloor(x, y, yaw), [reach(size[0]), reach(size[1]), 1]);
+      if (node.status && !warned) this.border(object, new Color(STATUS_COLOURS[node.status]));
     }
     for (const object of this.warned) this.tape(object);
+  }
+
+  /** A line round its foot tells what was recognised from what the level only guesses. */
+  private border(object: Placed, colour: Color): void {
+    const corners = footprintOf(object, this.library, 0.04);
+    for (const [index, from] of corners.entries()) {
+      const to = corners[(index + 1) % corners.length] ?? from;
+      stroke(this.marks, from, to, object.z + MARK_HEIGHT_M, 0.03, colour);
+    }
   }
 
   /** Hazard tape on the floor, all round the object. */
@@ -180,7 +200,7 @@ export class Objects extends Group {
 
 /** The corners of an object's box on the floor, `margin` metres further out. */
 export function footprintOf(object: Placed, library: Library, margin = 0): Point[] {
-  const [depth, width] = library.sizeOf(object.node.asset);
+  const [depth, width] = library.extentOf(object.node);
   const [x, y] = [depth / 2 + margin / object.scale, width / 2 + margin / object.scale];
   return [
     pointToMap(object, x, y),

@@ -1,5 +1,5 @@
 import { button, element, setAttribute, setShown, setText } from "../../../../core/ui/dom";
-import type { Placed, Placement } from "../../tree";
+import { isSpot, type Placed, type Placement } from "../../tree";
 import type { EditActions } from "../actions";
 import { MAX_NAME } from "../changes";
 import { frameOf } from "../handles";
@@ -24,6 +24,9 @@ export class Inspector {
   private readonly count = element("b");
   private readonly figures = element("div", { className: "figures" });
   private readonly inputs = new Map<keyof Placement, HTMLInputElement>();
+  private readonly confirm = titled("It is really there", "Confirm", () =>
+    this.actions.selection.confirm(),
+  );
   private readonly several: HTMLElement;
   private readonly group: HTMLElement;
   private readonly ungroup: HTMLElement;
@@ -46,6 +49,7 @@ export class Inspector {
     const buttons = element(
       "div",
       { className: "actions" },
+      this.confirm,
       titled("Ctrl+D", "Duplicate", () => selection.duplicate()),
       this.several,
       this.group,
@@ -65,6 +69,7 @@ export class Inspector {
     setShown(this.count, !only);
     setText(this.count, `${nodes.length} things`);
     setAttribute(this.several, "aria-pressed", selection.several);
+    setShown(this.confirm, selection.unconfirmed.length > 0);
     setShown(this.group, nodes.length > 1);
     setShown(this.ungroup, only?.node.kind === "group");
     if (only) this.fill(only);
@@ -89,7 +94,7 @@ export class Inspector {
       const value = field === "yaw" ? degrees(placed.yaw) : Number(frame[field].toFixed(2));
       show(input, String(value));
       const isFlat = kind !== "object" && kind !== "group";
-      input.disabled = (field === "z" && isFlat) || (field === "scale" && kind === "goal");
+      input.disabled = (field === "z" && isFlat) || (field === "scale" && isSpot(kind));
     }
   }
 

@@ -1,7 +1,7 @@
 import type { BufferGeometry } from "three";
 import { button, element, setAttribute } from "../../../../core/ui/dom";
 import type { EditActions } from "../actions";
-import { KIND_NAMES } from "../sketches";
+import { type Addable, CORRECTIONS, KIND_NAMES } from "../sketches";
 import { paintThumbnail } from "./thumbnail";
 
 const MARKS = { hazard: "Hazard", keep_out: "Keep out", goal: "Goal" } as const;
@@ -74,6 +74,27 @@ export class Palette {
       const shape = look.own?.model.whole ?? look.shape;
       if (shape !== entry.painted) paintThumbnail(picture, shape);
       entry.painted = shape;
+    }
+  }
+}
+
+/** The ways to mend the map. */
+export class Mending {
+  readonly element = element("div", { className: "palette" });
+  private readonly tiles = new Map<string, HTMLElement>();
+
+  constructor(private readonly actions: EditActions) {
+    for (const [kind, [label, title]] of Object.entries(CORRECTIONS)) {
+      const sign = element("i", { className: kind });
+      const tile = tileOf(label, sign, () => actions.toggle(kind as Addable));
+      this.tiles.set(kind, Object.assign(tile, { title }));
+    }
+    this.element.append(...this.tiles.values());
+  }
+
+  update(): void {
+    for (const [kind, tile] of this.tiles) {
+      setAttribute(tile, "aria-pressed", this.actions.isAdding(kind));
     }
   }
 }

@@ -4,7 +4,9 @@ import type { EditActions } from "../actions";
 import { Outlining, Placing } from "../sketches";
 import { Inspector } from "./inspector";
 import { Outliner } from "./outliner";
-import { Palette } from "./palette";
+import { Mending, Palette } from "./palette";
+
+type Page = Palette | Mending | Outliner;
 
 export interface PanelState {
   allowed: boolean;
@@ -30,8 +32,8 @@ export class Panel {
   private readonly finish: HTMLButtonElement;
   private readonly remove: HTMLElement;
   private readonly sketching: HTMLElement;
-  private readonly tabs: { tab: HTMLElement; page: Palette | Outliner }[];
-  private page: Palette | Outliner;
+  private readonly tabs: { tab: HTMLElement; page: Page }[];
+  private page: Page;
 
   constructor(
     private readonly actions: EditActions,
@@ -43,9 +45,11 @@ export class Panel {
 
     this.inspector = new Inspector(actions);
     this.page = new Palette(actions, upload);
-    this.tabs = Object.entries({ Add: this.page, Scene: new Outliner(actions) }).map(
-      ([label, page]) => ({ page, tab: button(label, () => this.turnTo(page), "tab") }),
-    );
+    this.tabs = Object.entries({
+      Add: this.page,
+      Map: new Mending(actions),
+      Scene: new Outliner(actions),
+    }).map(([label, page]) => ({ page, tab: button(label, () => this.turnTo(page), "tab") }));
     this.undo = sign("Undo", "Ctrl+Z", () => actions.undo());
     this.redo = sign("Redo", "Ctrl+Shift+Z", () => actions.redo());
     this.snap = sign("Snap", "to 10 cm and 15°", () => actions.snap.toggle());
@@ -92,7 +96,7 @@ export class Panel {
     return asset?.path ? asset : undefined;
   }
 
-  private turnTo(page: Palette | Outliner): void {
+  private turnTo(page: Page): void {
     this.page = page;
   }
 }

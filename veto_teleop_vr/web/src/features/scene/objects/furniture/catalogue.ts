@@ -13,6 +13,7 @@ import {
   FurnitureBuilder,
   type Span,
 } from "../../../../core/render/furniture-builder";
+import { appliance, bed, fridge, screen } from "./household";
 import { bag, ball, toyBlock } from "./loose";
 
 const BOOKS = [0xa8443c, 0x35618e, 0xd9b24c, 0x47805c, 0xe4ded0, 0x4a4458];
@@ -271,6 +272,10 @@ const MAKERS = new Map(
     box,
     cone,
     barrier,
+    fridge,
+    screen,
+    appliance,
+    bed,
     rabbit,
     carrot,
     ball,

@@ -1,0 +1,1 @@
+"""Recognising objects and people in photos."""

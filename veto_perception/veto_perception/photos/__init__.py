@@ -1,0 +1,1 @@
+"""Photos from the robots' cameras, and the pictures that they make on walls and floor."""
