@@ -23,7 +23,7 @@ PIP = {
 }
 PIP |= {"backports": "backports.zstd", "clips": "clipspy", "collada": "pycollada"}
 PIP |= {"aioquic": "aioquic", "zenoh": "eclipse-zenoh", "huggingface_hub": "huggingface-hub"}
-PIP |= {name: name for name in ("onnx", "onnxruntime", "safetensors")}
+PIP |= {name: name for name in ("llvmlite", "onnx", "onnxruntime", "safetensors")}
 """rosdep cannot install these on Ubuntu 24.04."""
 UNDECLARED = {*sys.stdlib_module_names, "compression", "benchmarks", "soar_sml", "cupy"}
 """The last two are optional extras."""

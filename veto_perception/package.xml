@@ -25,6 +25,7 @@
     <build_type>ament_python</build_type>
     <!-- rosdep cannot install these; the requirements files have them. -->
     <pip_depend>huggingface-hub</pip_depend>
+    <pip_depend>llvmlite</pip_depend>
     <pip_depend>msgspec</pip_depend>
     <pip_depend>numba</pip_depend>
     <pip_depend>onnx</pip_depend>

@@ -29,3 +29,8 @@ class Backend(Protocol):
 
     def run(self, kernel: str, count: int, *arguments: Array | View | float) -> None:
         """On `count` items, which are rows or blocks. A number is an int32 or a float32."""
+
+    def choose_disparities(
+        self, left: Array, right: Array, count: int, winners: Array, claims: Array
+    ) -> None:
+        """From census codes. A CPU is quickest with one row at a time, and a GPU with all."""

@@ -3,17 +3,27 @@
 numba does not notice a change here: delete cpu/__pycache__ after one.
 """
 
-CENSUS_ACROSS, CENSUS_DOWN = 3, 2
-UNMATCHABLE = 16
+RINGS = 3
+"""Of a census code. Each is a byte, and lies a pixel further out."""
+UNMATCHABLE = 12
 """The cost of a disparity that leaves the picture: that of two unrelated pixels."""
-SMALL_STEP, LARGE_STEP = 10, 100
+SMALL_STEP, LARGE_STEP = 12, 30
+"""The costs of three paths together still fit a byte."""
+STRIPE, LEAD_IN = 64, 8
+"""The path from above begins anew this many rows before each stripe."""
 WALL = 200
 """A path's cost beyond its first and last disparity. With SMALL_STEP it still fits a byte."""
-UNIQUE_PERCENT = 96
+UNIQUE_PERCENT = 82
 WINDOW = 3
 """Half the side of the window that finds a disparity's fraction."""
-MIN_SUPPORT = 12
-"""Of 25 neighbours."""
+CLEAR_TEXTURE, FAINT_TEXTURE, OVER_NOISE = 1.5, 0.04, 3.0
+"""The variance of the grey's slope round a pixel. A match needs the first; or else the second, and
+that many times the variance by which the two pictures differ. Any other is a guess from its
+neighbours: often right, but too often wrong to stop a robot for."""
+MIN_SUPPORT = 8
+"""Of 15 neighbours."""
+LONGEST_GAP, SHADOW_GAP = 24, 16
+"""In pixels: the longest that is filled between matches that agree, and between any."""
 
 SIDE = 8
 """Of a block, in voxels."""

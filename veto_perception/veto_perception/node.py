@@ -33,7 +33,7 @@ from veto_perception.kept_surface import KeptSurface
 from veto_perception.live import LiveSurface
 from veto_perception.loop_closures import corrections_in
 from veto_perception.overhangs import REACH_M, Hull, blank_out, in_the_way
-from veto_perception.photos.photographer import Photographer
+from veto_perception.photographer import Photographer
 from veto_perception.warm_up import warm_up
 
 PERIOD_S, OVERHANGS_PERIOD_S = 0.125, 0.2

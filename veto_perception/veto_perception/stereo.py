@@ -5,38 +5,32 @@ import numpy as np
 
 from veto_perception.backend import Array, Backend, Bytes
 from veto_perception.camera import Frame, FrameError, Pinhole, check_size, checked, size_of
+from veto_perception.constants import RINGS
 
 NEAREST_M = 0.5
-MIN_TEXTURE = 1.5
-"""The variance of the grey's slope round a pixel. A match with less is only a guess from its
-neighbours: often right, but too often wrong to stop a robot for."""
 DISPARITY_NOISE = 0.25
 
 
 class Matcher:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._paths = backend.zeros((0,), np.uint8)
 
     def match(self, left: Bytes, right: Bytes, count: int) -> Array:
         """Of grey pictures: the left one's disparities, under 64 or 128, and -1 for no match."""
         backend, (height, width) = self._backend, left.shape
-        if self._paths.shape != (5, height, width, count):
-            self._paths = backend.zeros((5, height, width, count), np.uint8)
-        paths, costs = self._paths[:4], self._paths[4]
         greys = backend.upload(left), backend.upload(right)
-        codes = backend.zeros((2, height, width), np.uint32)
+        codes = backend.zeros((2, RINGS, height, width), np.uint8)
         winners, claims = backend.zeros((2, height, width), np.int32)
+        terms = backend.zeros((4, height, width), np.float32)
         found, kept = backend.zeros((2, height, width), np.float32)
         for grey, own in zip(greys, codes, strict=True):
             backend.run("census", height, grey, own)
-        backend.run("compare", height, *codes, costs)
-        backend.run("along_rows", height, costs, paths)
-        backend.run("along_columns", width, costs, paths)
-        backend.run("choose", height, paths, count, winners, claims)
-        backend.run("refine", height, *greys, winners, claims, MIN_TEXTURE, found)
+        backend.choose_disparities(codes[0], codes[1], count, winners, claims)
+        backend.run("find_slopes", height, *greys, winners, claims, terms)
+        backend.run("refine", height, terms, found)
         backend.run("drop_specks", height, found, kept)
-        return kept
+        backend.run("fill_gaps", height, kept, found)
+        return found
 
     def frame(
         self, left: Bytes, right: Bytes, camera: Pinhole, baseline: float, shift: float = 0.0

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from veto_perception.backend import Array, View
-from veto_perception.cpu import fusion, meshing, odometry, stereo
+from veto_perception.constants import STRIPE
+from veto_perception.cpu import fusion, lanes, meshing, odometry, stereo
 
 MAX_THREADS = 8
 PIECES_A_THREAD = 4
@@ -32,10 +33,17 @@ class CpuBackend:
     def download(self, array: Array) -> NDArray[Any]:
         return np.asarray(array)
 
+    def choose_disparities(
+        self, left: Array, right: Array, count: int, winners: Array, claims: Array
+    ) -> None:
+        groups: Any = (0,) * (count // lanes.GROUP)
+        self.run("match_stripes", -(-len(winners) // STRIPE), left, right, groups, winners, claims)
+
     def run(self, kernel: str, count: int, *arguments: Array | View | float) -> None:
         typed = [np.float32(each) if isinstance(each, float) else each for each in arguments]
-        helpers = 0 if kernel in SERIAL or count < 64 else self._threads - 1
-        size = count // (helpers * PIECES_A_THREAD * 2 or 1) + 1
+        is_small = kernel in SERIAL or (count < 64 and kernel != "match_stripes")
+        helpers = 0 if is_small else self._threads - 1
+        size = max(-(-count // (helpers * PIECES_A_THREAD * 2 or 1)), 1)
         starts = iter(range(0, count, size))
 
         def work() -> None:

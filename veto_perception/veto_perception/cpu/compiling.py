@@ -22,5 +22,5 @@ def moved(view: View, x: Single, y: Single, z: Single) -> Point:
 
 
 @inlined
-def unprojected(view: View, u: int, v: int, z: Single) -> Point:
+def unprojected(view: View, u: int | np.int32, v: int, z: Single) -> Point:
     return (Single(u) - view[2]) / view[0] * z, (Single(v) - view[3]) / view[1] * z, z

@@ -22,8 +22,13 @@ from veto_perception.constants import (
     VOXELS,
 )
 from veto_perception.cpu.compiling import Single, inlined, kernel, moved, unprojected
+from veto_perception.cpu.lanes import word_at
 
 KEY_MASK = 2 * KEY_BIAS - 1
+RECENT = 512
+CHANGE_STEPS = 2**24
+UNSEEN = Single(1e6)
+i32, u32 = np.int32, np.uint32
 
 
 @inlined
@@ -62,15 +67,16 @@ def to_metres(start: int, stop: int, raw: Shorts, scale: Single, depth: Singles)
 def find_farthest(start: int, stop: int, depth: Singles, farthest: Singles) -> None:
     """In each tile of the picture."""
     height, width = depth.shape
-    most = np.empty(width, Single)
+    # Positive floats are ordered as their bits are, and the greater of integers is vectorised.
+    depths, found, most = depth.view(i32), farthest.view(i32), np.empty(width, i32)
     for row in range(start, stop):
         most[:] = 0
         for y in range(row * TILE, min(row * TILE + TILE, height)):
+            line = depths[y]
             for x in range(width):
-                most[x] = max(most[x], depth[y, x])
-        farthest[row] = 0
-        for x in range(width):
-            farthest[row, x // TILE] = max(farthest[row, x // TILE], most[x])
+                most[x] = max(most[x], line[x])
+        for column in range(found.shape[1]):
+            found[row, column] = most[column * TILE : column * TILE + TILE].max()
 
 
 @kernel
@@ -95,16 +101,30 @@ def allocate(
     taken: Integers,
 ) -> None:
     """The blocks within `band` of what is seen. `view` leads from the camera to whole blocks."""
+    count = (depth.shape[1] - 1) // ALLOCATION_STEP + 1
+    ranges, blocks = np.empty(count, Single), np.empty((3, count), i32)
+    # Neighbouring pixels mostly find the same blocks, in this row and in the next.
+    recent = np.zeros(RECENT, np.int64)
     for row in range(start, stop):
         v = row * ALLOCATION_STEP
+        for at in range(count):
+            ranges[at] = depth[v, at * ALLOCATION_STEP]
         for side in range(-1, 2):
-            for u in range(0, depth.shape[1], ALLOCATION_STEP):
-                if not NEAREST_M < depth[v, u] < far:
-                    continue
-                x, y, z = unprojected(view, u, v, depth[v, u] + Single(side) * band)
+            for at in range(count):
+                x, y, z = unprojected(
+                    view, i32(i32(at) * ALLOCATION_STEP), v, ranges[at] + Single(side) * band
+                )
                 x, y, z = moved(view, x, y, z)
-                key = key_of(math.floor(x), math.floor(y), math.floor(z))
-                place = place_of(table, key)
+                blocks[0, at], blocks[1, at] = i32(np.floor(x)), i32(np.floor(y))
+                blocks[2, at] = i32(np.floor(z))
+            for at in range(count):
+                key = key_of(blocks[0, at], blocks[1, at], blocks[2, at])
+                noted = np.uint64(
+                    blocks[0, at] + 7 * blocks[1, at] + 41 * blocks[2, at] & RECENT - 1
+                )
+                if key == recent[noted] or not NEAREST_M < ranges[at] < far:
+                    continue
+                recent[noted], place = key, place_of(table, key)
                 if place >= 0 and table[place, 0] == 0:
                     slot = spare[taken[0]] if taken[0] < len(spare) else -1
                     table[place, 0], table[place, 1] = key, slot
@@ -169,8 +189,9 @@ def integrate(
     the camera. With `forgets`, a voxel loses weight where a whole tile has no depth."""
     height, width = depth.shape
     depths, colours = depth.reshape(-1), colour.reshape(-1)
-    pixels = np.empty(VOXELS, np.int32)
-    ranges = np.empty(VOXELS, Single)
+    pixels = np.empty(VOXELS, u32)
+    ranges, measured = np.empty(VOXELS, Single), np.empty(VOXELS, Single)
+    given = np.empty(VOXELS, u32)
     radius = Single(0.87 * SIDE) * voxel
     middle = Single(SIDE / 2)
     half = Single(0.5)
@@ -191,47 +212,69 @@ def integrate(
             u, v = view[0] * x / z + view[2] + half, view[1] * y / z + view[3] + half
             is_seen = (z > Single(NEAREST_M)) & (z < far + band) & (u >= 0) & (v >= 0)
             is_seen &= (u < Single(width)) & (v < Single(height))
-            pixels[at] = np.int32(np.int32(v) * width + np.int32(u)) if is_seen else np.int32(-1)
-            ranges[at] = z
-        change = Single(0)
-        is_touched = False
+            pixels[at] = u32(u32(i32(v)) * u32(width) + u32(i32(u))) if is_seen else u32(0)
+            ranges[at] = z if is_seen else UNSEEN
+            # From the byte before, since the last pixel has none after it.
+            given[at] = max(i32(u32(3) * pixels[at] - u32(1)), i32(0))
+        # Only this loop reads from here and there, so that the others can be vectorised.
         for at in range(VOXELS):
-            if pixels[at] < 0:
-                continue
-            pixel = np.uint64(pixels[at])
-            paint = np.int64(paints[slot, at])
-            weight = int(paint >> 24)
-            measured = depths[pixel]
-            if measured <= 0:
-                is_blank = (
-                    forgets
-                    and not farthest[pixels[at] // width // TILE, pixels[at] % width // TILE]
-                )
-                if is_blank and weight and ranges[at] > FORGETS_BEYOND_M:
-                    paints[slot, at], change = paint - (1 << 24), Single(1)
-                continue
-            sample = min((measured - ranges[at]) / band, Single(1))
-            old = distances[slot, at]
-            if sample < -1 or (measured >= far and sample < 1):
-                continue
-            if old - sample > Single(0.9) and sample < 0:
-                weight = min(weight, most_free_weight)
-            share = Single(gain) / Single(weight + gain)
-            distances[slot, at] = new = old + (sample - old) * share
-            change = max(change, abs(new - old), share - Single(0.2))
-            is_touched = is_touched | bool(sample < 1)
-            part = np.int64(share * Single(256))
-            first = np.uint64(3) * pixel
-            outer = colours[first] | np.int64(colours[first + np.uint64(2)]) << 16
-            if weight and outer | np.int64(colours[first + np.uint64(1)]) << 8 == NO_COLOUR:
-                part = np.int64(0)
-            elif paint & 0xFFFFFF == NO_COLOUR:
-                part = np.int64(256)
-            outer = ((paint & 0xFF00FF) * (256 - part) + outer * part + 0x800080) >> 8 & 0xFF00FF
-            green = (
-                (paint >> 8 & 255) * (256 - part) + colours[first + np.uint64(1)] * part + 128
-            ) & 0xFF00
-            paints[slot, at] = outer | green | min(weight + gain, most_weight) << 24
+            measured[at], given[at] = depths[pixels[at]], word_at(colours, given[at])
+        for at in range(VOXELS):
+            given[at] = u32(given[at] >> u32(8)) if pixels[at] else u32(given[at] & u32(0xFFFFFF))
+            measured[at] = measured[at] if ranges[at] < UNSEEN else Single(-1)
+        limits = band, far, i32(gain), i32(most_weight), i32(most_free_weight)
+        change, is_touched = _blend(measured, ranges, given, limits, distances[slot], paints[slot])
+        for at in range(VOXELS if forgets else 0):
+            if measured[at] == 0 and paints[slot, at] >> 24 and ranges[at] > FORGETS_BEYOND_M:
+                row, column = divmod(np.int64(pixels[at]), width)
+                if not farthest[row // TILE, column // TILE]:
+                    paints[slot, at], change = paints[slot, at] - (1 << 24), Single(1)
         changes[slot] += change
         if is_touched or not seen[slot]:
             seen[slot] = frame
+
+
+@inlined
+def _blend(
+    measured: Singles,
+    ranges: Singles,
+    given: Words,
+    limits: tuple[Single, Single, np.int32, np.int32, np.int32],
+    distances: Singles,
+    paints: Words,
+) -> tuple[Single, bool]:
+    """One block, with no branch. Returns its greatest change, and whether it has any surface."""
+    band, far, gain, most_weight, most_free_weight = limits
+    one, change, touched = Single(1), i32(0), i32(0)
+    for at in range(VOXELS):
+        old, paint, colour = distances[at], paints[at], given[at]
+        sample = min((measured[at] - ranges[at]) / band, one)
+        is_used = (measured[at] > 0) & (sample >= -one) & ((measured[at] < far) | (sample >= one))
+        weight = i32(paint >> u32(24))
+        is_newly_taken = (old - sample > Single(0.9)) & (sample < 0)
+        weight = min(weight, most_free_weight) if is_newly_taken else weight
+        total = i32(weight + gain)
+        share = Single(gain) / Single(total)
+        step = (sample - old) * share
+        part = (
+            u32(256)
+            if u32(paint & u32(0xFFFFFF)) == u32(NO_COLOUR)
+            else u32(i32(share * Single(256)))
+        )
+        part = u32(0) if (weight > 0) & (colour == u32(NO_COLOUR)) else part
+        rest = u32(u32(256) - part)
+        # Red and blue are mixed at once. Each step is cut to 32 bits, or numba takes 64.
+        outer = u32(u32(paint & u32(0xFF00FF)) * rest) + u32(u32(colour & u32(0xFF00FF)) * part)
+        green = u32(u32(paint & u32(0xFF00)) * rest) + u32(u32(colour & u32(0xFF00)) * part)
+        outer = u32(u32(outer + u32(0x800080)) & u32(0xFF00FF00))
+        green = u32(u32(green + u32(0x8000)) & u32(0xFF0000))
+        mixed = u32(
+            u32(u32(outer | green) >> u32(8)) | u32(u32(min(total, most_weight)) << u32(24))
+        )
+        distances[at] = old + step if is_used else old
+        paints[at] = mixed if is_used else paint
+        # In whole steps, since the greatest of many floats cannot be vectorised.
+        own = i32(max(abs(step), share - Single(0.2)) * Single(CHANGE_STEPS))
+        change = max(change, own if is_used else i32(0))
+        touched = max(touched, i32(is_used & (sample < one)))
+    return Single(change) / Single(CHANGE_STEPS), bool(touched)

@@ -1,204 +1,256 @@
-"""Semi-global matching of census codes along four paths. All is in integers but the fraction."""
+"""Semi-global matching of census codes along three paths: from the left, the right and above.
+
+Rows are matched in stripes, each in one pass, so that the costs never leave the processor's cache.
+"""
+
+from typing import Any
 
 import numpy as np
 
-from veto_perception.backend import Bytes, Integers, Singles, Words
+from veto_perception.backend import Bytes, Integers, Singles
 from veto_perception.constants import (
-    CENSUS_ACROSS,
-    CENSUS_DOWN,
+    CLEAR_TEXTURE,
+    FAINT_TEXTURE,
     LARGE_STEP,
+    LEAD_IN,
+    LONGEST_GAP,
     MIN_SUPPORT,
+    OVER_NOISE,
+    RINGS,
+    SHADOW_GAP,
     SMALL_STEP,
+    STRIPE,
     UNIQUE_PERCENT,
     UNMATCHABLE,
     WALL,
     WINDOW,
 )
 from veto_perception.cpu.compiling import Single, inlined, kernel
+from veto_perception.cpu.lanes import (
+    GROUP,
+    Lanes,
+    differing_bits,
+    filled,
+    first_with,
+    least,
+    least_beside,
+    load,
+    minus,
+    plus,
+    replaced,
+    smaller,
+    store,
+)
 
-u8, u32, u64, i32 = np.uint8, np.uint32, np.uint64, np.int32
+u8, u64, i32 = np.uint8, np.uint64, np.int32
 """Narrow types let the loops be vectorised, and unsigned indexes spare the check for negatives."""
+Groups = tuple[int, ...]
 
 
 @kernel
-def census(start: int, stop: int, grey: Bytes, codes: Words) -> None:
-    """A bit for each pixel of a window without its corners: whether it is the brighter."""
+def census(start: int, stop: int, grey: Bytes, codes: Bytes) -> None:
+    """Three bytes for each pixel, each in a plane of its own: whether the eight pixels of a ring
+    round it are the brighter."""
     height, width = grey.shape
-    for y in range(max(start, CENSUS_DOWN), min(stop, height - CENSUS_DOWN)):
-        row = codes[y, CENSUS_ACROSS : width - CENSUS_ACROSS]
-        row[:] = 0
-        for dy in range(-CENSUS_DOWN, CENSUS_DOWN + 1):
-            reach = CENSUS_ACROSS - (abs(dy) == CENSUS_DOWN)
-            for dx in range(-reach, reach + 1):
-                one = grey[y + dy, CENSUS_ACROSS + dx :]
-                other = grey[y, CENSUS_ACROSS:]
-                for x in range(len(row)):
-                    row[x] = u32(row[x] << 1) | u32(one[x] > other[x])
-
-
-@kernel
-def compare(start: int, stop: int, left: Words, right: Words, costs: Bytes) -> None:
-    _, width, count = costs.shape
-    mirrored = np.zeros(width + count, u32)
-    for y in range(start, stop):
-        for x in range(width):
-            mirrored[x] = right[y, width - 1 - x]
-        for x in range(width):
-            code = left[y, x]
-            first = u64(width - 1 - x)
-            for d in range(u64(count)):
-                bits = u32(code ^ mirrored[first + u64(d)])
-                bits = u32(bits - (u32(bits >> 1) & 0x55555555))
-                bits = u32((bits & 0x33333333) + (u32(bits >> 2) & 0x33333333))
-                costs[y, x, d] = (
-                    u32(u32(u32(bits + u32(bits >> 4)) & 0x0F0F0F0F) * 0x01010101) >> 24
-                )
-            for d in range(x + 1, count):
-                costs[y, x, d] = UNMATCHABLE
+    for y in range(max(start, RINGS), min(stop, height - RINGS)):
+        own = grey[y, RINGS:]
+        for ring in range(RINGS):
+            reach = ring + 1
+            row = codes[ring, y, RINGS : width - RINGS]
+            for dy in range(-reach, reach + 1, reach):
+                for dx in range(-reach, reach + 1, reach):
+                    other = grey[y + dy, RINGS + dx :]
+                    for x in range(len(row) if dx or dy else 0):
+                        row[x] = u8(row[x] << 1) | u8(other[x] > own[x])
 
 
 @inlined
-def _step(costs: Bytes, paths: Bytes, way: int, y: int, x: int, last: Bytes, line: int) -> None:
-    """`last` has each line's costs less their least, between two walls."""
-    count = u64(costs.shape[2])
-    least = u8(255)
-    path, row, column, own = u64(way), u64(y), u64(x), u64(line)
-    for d in range(count):
-        beside = u8(min(last[own, d], last[own, u64(d) + u64(2)]) + SMALL_STEP)
-        value = u8(costs[row, column, d] + min(last[own, u64(d) + u64(1)], beside, u8(LARGE_STEP)))
-        paths[path, row, column, d] = value
-        least = min(least, value)
-    for d in range(count):
-        last[own, u64(d) + u64(1)] = u8(paths[path, row, column, d] - least)
+def _step(groups: Groups, costs: Lanes, last: Lanes) -> Any:
+    """A path's costs at the next pixel. `last` are those at the one before, less their least."""
+    beside = plus(least_beside(last, filled(groups, WALL)), filled(groups, SMALL_STEP))
+    return plus(costs, smaller(smaller(last, beside), filled(groups, LARGE_STEP)))
 
 
 @inlined
-def _fresh(lines: int, count: int) -> Bytes:
-    last = np.zeros((lines, count + 2), u8)
-    for line in range(lines):
-        last[line, 0] = last[line, count + 1] = WALL
-    return last
+def _lowered(groups: Groups, path: Lanes) -> Any:
+    return minus(path, filled(groups, least(path)))
 
 
 @kernel
-def along_rows(start: int, stop: int, costs: Bytes, paths: Bytes) -> None:
-    _, width, count = costs.shape
-    for y in range(start, stop):
-        last = _fresh(2, count)
-        for step in range(2 * width):
-            way = step & 1
-            x = step >> 1
-            _step(costs, paths, way, y, width - 1 - x if way else x, last, way)
-
-
-@kernel
-def along_columns(start: int, stop: int, costs: Bytes, paths: Bytes) -> None:
-    height, _, count = costs.shape
-    for way in range(2):
-        last = _fresh(stop - start, count)
-        for y in range(height):
-            for x in range(start, stop):
-                _step(costs, paths, 2 + way, height - 1 - y if way else y, x, last, x - start)
-
-
-@kernel
-def choose(
-    start: int, stop: int, paths: Bytes, count: int, winners: Integers, claims: Integers
+def match_stripes(
+    start: int,
+    stop: int,
+    left: Bytes,
+    right: Bytes,
+    groups: Groups,
+    winners: Integers,
+    claims: Integers,
 ) -> None:
     """A winner is its cost times 256 plus its disparity, or -1 if another is nearly as cheap.
     Each pixel of the right picture goes to its cheapest claim."""
-    width = paths.shape[2]
-    totals = np.empty(count, i32)
-    for y in range(start, stop):
-        claims[y] = 1 << 30
-        for x in range(width):
-            best = rival = i32(1 << 30)
-            for d in range(count):
-                cost = paths[0, y, x, d] + paths[1, y, x, d] + paths[2, y, x, d] + paths[3, y, x, d]
-                totals[d] = i32(i32(cost) * 256 + d)
-                best = min(best, totals[d])
-            found = int(best & 255)
-            totals[max(found - 1, 0)] = totals[found] = totals[min(found + 1, count - 1)] = rival
-            for d in range(count):
-                rival = min(rival, totals[d])
-            is_clear = found <= x and (best >> 8) * 100 < (rival >> 8) * UNIQUE_PERCENT
-            winners[y, x] = best if is_clear else -1
-            if is_clear:
-                claims[y, x - found] = min(claims[y, x - found], best)
+    (_, height, width), count = left.shape, GROUP * len(groups)
+    # Mirrored, so that a pixel's disparities lie side by side.
+    plane = width + count
+    mirrored = np.zeros(RINGS * plane, u8)
+    costs, sums, above = np.empty((3, width * count), u8)
+    for stripe in range(start, stop):
+        above[:] = 0
+        for y in range(max(stripe * STRIPE - LEAD_IN, 0), min(stripe * STRIPE + STRIPE, height)):
+            for ring in range(RINGS):
+                for x in range(width):
+                    mirrored[u64(ring * plane + x)] = right[ring, y, u64(width - 1 - x)]
+            last = filled(groups, 0)
+            for x in range(width):
+                own = filled(groups, 0)
+                for ring in range(RINGS):
+                    others = load(groups, mirrored, ring * plane + width - 1 - x)
+                    own = plus(own, differing_bits(filled(groups, left[ring, y, u64(x)]), others))
+                if x < count:
+                    own = replaced(own, x + 1, count - x, filled(groups, UNMATCHABLE))
+                down, along = (
+                    _step(groups, own, load(groups, above, x * count)),
+                    _step(groups, own, last),
+                )
+                store(above, x * count, _lowered(groups, down))
+                store(costs, x * count, own)
+                store(sums, x * count, plus(down, along))
+                last = _lowered(groups, along)
+            if y >= stripe * STRIPE:
+                _choose(groups, costs, sums, winners[y], claims[y])
+
+
+@inlined
+def _choose(groups: Groups, costs: Bytes, sums: Bytes, winners: Integers, claims: Integers) -> None:
+    count, last = GROUP * len(groups), filled(groups, 0)
+    claims[:] = 1 << 30
+    for x in range(len(winners) - 1, -1, -1):
+        back = _step(groups, load(groups, costs, x * count), last)
+        last, totals = _lowered(groups, back), plus(back, load(groups, sums, x * count))
+        best = least(totals)
+        found = first_with(totals, best)
+        rival = least(replaced(totals, found - 1, 3, filled(groups, 255)))
+        is_clear = (found <= x) & (best * 100 < rival * UNIQUE_PERCENT)
+        winners[u64(x)] = i32(best) * 256 + found if is_clear else -1
+    for x in range(len(winners)):
+        if winners[x] >= 0:
+            claimed = u64(x - (winners[x] & 255))
+            claims[claimed] = min(claims[claimed], winners[x])
 
 
 @kernel
-def refine(
+def find_slopes(
     start: int,
     stop: int,
     left: Bytes,
     right: Bytes,
     winners: Integers,
     claims: Integers,
-    least_texture: Single,
-    disparities: Singles,
+    terms: Singles,
 ) -> None:
+    """For each match that both pictures agree on: its disparity, the grey's slope, that slope times
+    the disparity that would make the greys equal, and how the pictures' slopes differ. Elsewhere
+    the disparity is -1."""
+    width = left.shape[1]
+    for y in range(start, stop):
+        terms[0, y] = -1
+        for x in range(1, width - 1):
+            d = winners[y, x] & 255
+            if winners[y, x] < 0 or x - d < 1 or abs((claims[y, u64(x - d)] & 255) - d) > 1:
+                continue
+            own = i32(left[y, u64(x + 1)]) - i32(left[y, u64(x - 1)])
+            other = i32(right[y, u64(x - d + 1)]) - i32(right[y, u64(x - d - 1)])
+            error = i32(right[y, u64(x - d)]) - i32(left[y, x])
+            terms[0, y, x], terms[1, y, x] = d, own + other
+            terms[2, y, x], terms[3, y, x] = (own + other) * d + 4 * error, own - other
+
+
+@kernel
+def refine(start: int, stop: int, terms: Singles, disparities: Singles) -> None:
     """One step of Lucas and Kanade, since the costs' own fraction clings to whole pixels. Where
-    the mean squared slope is under `least_texture`, the paths have only guessed. -1 is no match."""
-    height, width = left.shape
-    area = (2 * WINDOW + 1) ** 2
+    there is neither a clear pattern nor a faint one in both pictures, the paths have only guessed.
+    -1 is no match."""
+    _, height, width = terms.shape
+    side, zero, one = 2 * WINDOW + 1, Single(0), Single(1)
+    columns, sums = np.zeros((2, 6, width), Single)
     for y in range(start, stop):
         disparities[y] = -1
         if not WINDOW <= y < height - WINDOW:
             continue
-        # The sums of the window's columns, which stay right for as long as the disparity does.
-        columns = np.zeros((width, 4), i32)
-        known_for = -1
-        known_to = 0
-        for x in range(WINDOW + 1, width - WINDOW - 1):
-            d = winners[y, x] & 255
-            if winners[y, x] < 0 or x - d <= WINDOW or abs((claims[y, x - d] & 255) - d) > 1:
-                continue
-            for at in range(max(x - WINDOW, known_to if d == known_for else 0), x + WINDOW + 1):
-                _sum_column(left, right, y, at, d, columns)
-            known_for = d
-            known_to = x + WINDOW + 1
-            slopes = errors = squares = products = 0
-            for at in range(u64(x - WINDOW), u64(x + WINDOW + 1)):
-                slopes, errors = slopes + columns[at, 0], errors + columns[at, 1]
-                squares, products = squares + columns[at, 2], products + columns[at, 3]
-            spread = Single(area * squares - slopes * slopes)
-            if spread > least_texture * Single(16 * area * area):
-                fraction = Single(4 * (area * products - slopes * errors)) / spread
-                disparities[y, x] = max(d + min(max(fraction, -0.75), 0.75), 0)
-
-
-@inlined
-def _sum_column(left: Bytes, right: Bytes, y: int, x: int, d: int, columns: Integers) -> None:
-    slopes = errors = squares = products = i32(0)
-    for step in range(2 * WINDOW + 1):
-        row = u64(y - WINDOW + step)
-        slope = i32(left[row, u64(x + 1)]) - i32(left[row, u64(x - 1)])
-        slope += i32(right[row, u64(x - d + 1)]) - i32(right[row, u64(x - d - 1)])
-        error = i32(right[row, u64(x - d)]) - i32(left[row, u64(x)])
-        slopes, errors = slopes + slope, errors + error
-        squares, products = squares + slope * slope, products + slope * error
-    columns[x, 0], columns[x, 1], columns[x, 2], columns[x, 3] = slopes, errors, squares, products
+        for x in range(width):
+            count = slopes = aims = squares = products = noise = zero
+            for step in range(side):
+                row = u64(y - WINDOW + step)
+                slope, aim = terms[1, row, x], terms[2, row, x]
+                count += one if terms[0, row, x] >= 0 else zero
+                slopes, aims = slopes + slope, aims + aim
+                squares, products = squares + slope * slope, products + slope * aim
+                noise += terms[3, row, x] * terms[3, row, x]
+            columns[0, x], columns[1, x], columns[2, x] = count, slopes, aims
+            columns[3, x], columns[4, x], columns[5, x] = squares, products, noise
+        for kind in range(6):
+            given, summed = columns[kind], sums[kind]
+            for x in range(width - side + 1):
+                total = zero
+                for step in range(side):
+                    total += given[x + step]
+                summed[x] = total
+        whole, found = terms[0, y, WINDOW:], disparities[y, WINDOW:]
+        for x in range(width - side + 1):
+            count, slopes, d = sums[0, x], sums[1, x], whole[x]
+            spread = count * sums[3, x] - slopes * slopes
+            exact = (count * sums[4, x] - slopes * sums[2, x]) / spread
+            # At an edge the window holds two surfaces, and the whole pixel is nearer the truth.
+            chosen = max(exact, zero) if abs(exact - d) < one else d
+            faint = Single(FAINT_TEXTURE * 16 * side * side) + Single(OVER_NOISE) * sums[5, x]
+            needed = min(faint, Single(CLEAR_TEXTURE * 16 * side * side))
+            is_sound = (d >= 0) & (spread > needed * count)
+            found[x] = chosen if is_sound else -one
 
 
 @kernel
 def drop_specks(start: int, stop: int, disparities: Singles, kept: Singles) -> None:
-    """A match stands if enough of those round it, two pixels apart, agree."""
+    """A match stands if enough of those round it, three pixels apart, agree."""
     height, width = disparities.shape
-    support = np.empty(width, i32)
     for y in range(start, stop):
-        support[:] = 0
-        for row in range(y - 4, y + 5, 2):
-            for dx in range(-4, 5 if 0 <= row < height else -4, 2):
-                first = max(0, -dx)
-                last = min(width, width - dx)
-                own = disparities[y, first:last]
-                other = disparities[row, first + dx : last + dx]
-                votes = support[first:last]
-                for x in range(len(own)):
-                    votes[x] += (other[x] >= 0) & (abs(other[x] - own[x]) <= Single(2))
-        for x in range(width):
-            kept[y, x] = disparities[y, x] if support[x] >= MIN_SUPPORT else -1
+        kept[y] = -1
+        if not 3 <= y < height - 3:
+            continue
+        rows = disparities[y - 3], disparities[y], disparities[y + 3]
+        own, result = disparities[y, 6:], kept[y, 6:]
+        for x in range(width - 12):
+            votes = i32(0)
+            for step in range(5):
+                at = x + 3 * step
+                votes += _agrees(rows[0][at], own[x]) + _agrees(rows[1][at], own[x])
+                votes += _agrees(rows[2][at], own[x])
+            result[x] = own[x] if votes >= MIN_SUPPORT else Single(-1)
+
+
+@inlined
+def _agrees(other: Single, own: Single) -> np.int32:
+    return i32((other >= 0) & (abs(other - own) <= Single(2)))
+
+
+@kernel
+def fill_gaps(start: int, stop: int, disparities: Singles, filled_in: Singles) -> None:
+    """A short gap in a row is bridged where its ends agree. Where they do not, it is what only the
+    left eye sees of the further surface. A long gap may be a doorway, and stays."""
+    for y in range(start, stop):
+        row, before = filled_in[y], -1 - LONGEST_GAP - 1
+        for x in range(len(row)):
+            row[x] = after = disparities[y, x]
+            if after < 0:
+                continue
+            if 1 < x - before <= LONGEST_GAP + 1:
+                first = row[before]
+                step = (after - first) / Single(x - before)
+                for at in range(before + 1, x):
+                    bridged = first + step * Single(at - before)
+                    if abs(after - first) <= 2:
+                        row[at] = bridged
+                    elif x - before <= SHADOW_GAP:
+                        row[at] = min(first, after)
+            before = x
 
 
 @kernel

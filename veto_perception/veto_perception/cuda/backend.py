@@ -17,7 +17,7 @@ FILES = ("common", "stereo", "fusion", "meshing", "odometry")
 DEFAULT_THREADS = 256
 THREADS = {
     "along_rows": 64,
-    "along_columns": 64,
+    "down_stripes": 32,
     "integrate": 128,
     "mesh": 32,
     "accumulate": 32,
@@ -49,6 +49,7 @@ class CudaBackend:
         self.name = name
         self._arrays, self._find_kernel = arrays, find_kernel
         self._kernels: dict[str, Launch] = {}
+        self._volumes = self.zeros((0,), np.uint8)
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
         return self._arrays.zeros(shape, dtype)
@@ -58,6 +59,21 @@ class CudaBackend:
 
     def download(self, array: Array) -> NDArray[Any]:
         return np.asarray(self._arrays.asnumpy(array))
+
+    def choose_disparities(
+        self, left: Array, right: Array, count: int, winners: Array, claims: Array
+    ) -> None:
+        height, width = winners.shape
+        if self._volumes.shape != (4, height, width, count):
+            self._volumes = self.zeros((4, height, width, count), np.uint8)
+        paths, costs = self._volumes[:3], self._volumes[3]
+        words = self.zeros((2, height, width), np.uint32)
+        for codes, own in zip((left, right), words, strict=True):
+            self.run("join_rings", height, codes, own)
+        self.run("compare", height, *words, costs)
+        self.run("along_rows", height, costs, paths)
+        self.run("down_stripes", -(-height // constants.STRIPE) * width, costs, paths)
+        self.run("choose", height, paths, count, winners, claims)
 
     def run(self, kernel: str, count: int, *arguments: Array | View | float) -> None:
         flat: list[Any] = [np.int32(count)]

@@ -1,15 +1,24 @@
-KERNEL census(int, ARRAY(const u8, grey), ARRAY(u32, codes)) {
+KERNEL census(int, ARRAY(const u8, grey), ARRAY(u8, codes)) {
   const int y = blockIdx.x, width = grey_columns;
-  if (y < CENSUS_DOWN || y >= grey_rows - CENSUS_DOWN) return;
-  EACH(x, width - CENSUS_ACROSS) {
-    if (x < CENSUS_ACROSS) continue;
-    u32 code = 0;
-    for (int dy = -CENSUS_DOWN; dy <= CENSUS_DOWN; dy++) {
-      const int reach = CENSUS_ACROSS - (abs(dy) == CENSUS_DOWN);
-      for (int dx = -reach; dx <= reach; dx++)
-        code = code << 1 | (grey[(y + dy) * width + x + dx] > grey[y * width + x]);
+  if (y < RINGS || y >= grey_rows - RINGS) return;
+  EACH(x, width - RINGS) {
+    if (x < RINGS) continue;
+    for (int reach = 1; reach <= RINGS; reach++) {
+      int code = 0;
+      for (int dy = -reach; dy <= reach; dy += reach)
+        for (int dx = -reach; dx <= reach; dx += reach)
+          if (dx || dy) code = code << 1 | (grey[(y + dy) * width + x + dx] > grey[y * width + x]);
+      codes[((reach - 1) * grey_rows + y) * width + x] = code;
     }
-    codes[y * width + x] = code;
+  }
+}
+
+KERNEL join_rings(int, ARRAY(const u8, codes), ARRAY(u32, words)) {
+  EACH(x, words_columns) {
+    const int at = blockIdx.x * words_columns + x, plane = words_rows * words_columns;
+    u32 word = 0;
+    for (int ring = 0; ring < RINGS; ring++) word = word << 8 | codes[ring * plane + at];
+    words[at] = word;
   }
 }
 
@@ -27,9 +36,9 @@ KERNEL compare(int, ARRAY(const u32, left), ARRAY(const u32, right), ARRAY(u8, c
 }
 
 // A warp follows one line, each lane with one word of its disparities. A step waits for the one
-// before, so the costs are fetched several steps ahead.
+// before, so the costs are fetched several steps ahead. The first `unkept` steps only lead in.
 template <class Word>
-HELPER void follow(const u8 *costs, u8 *path, i64 first, i64 stride, int steps) {
+HELPER void follow(const u8 *costs, u8 *path, i64 first, i64 stride, int steps, int unkept) {
   const int lane = threadIdx.x % 32, OWN = sizeof(Word), AHEAD = 8;
   int last[OWN] = {};
   for (int done = 0; done < steps; done += AHEAD) {
@@ -52,7 +61,8 @@ HELPER void follow(const u8 *costs, u8 *path, i64 first, i64 stride, int steps) 
         least = min(least, values[d]);
         word |= (u32)values[d] << 8 * d;
       }
-      if (done + n < steps) ((Word *)path)[(first + (done + n) * stride) * 32 + lane] = word;
+      if (done + n >= unkept && done + n < steps)
+        ((Word *)path)[(first + (done + n) * stride) * 32 + lane] = word;
       least = least_in_warp(least);
 #pragma unroll
       for (int d = 0; d < OWN; d++) last[d] = values[d] - least;
@@ -60,22 +70,26 @@ HELPER void follow(const u8 *costs, u8 *path, i64 first, i64 stride, int steps) 
   }
 }
 
+HELPER void follow_any(const u8 *costs, u8 *path, int count, i64 first, i64 stride, int steps,
+                       int unkept) {
+  if (count == 64) follow<u16>(costs, path, first, stride, steps, unkept);
+  else follow<u32>(costs, path, first, stride, steps, unkept);
+}
+
 // The block's two warps go opposite ways.
-HELPER void follow_both(const u8 *costs, u8 *paths, i64 volume, int count, i64 first, i64 stride,
-                        int steps) {
-  if (threadIdx.x >= 32) paths += volume, first += stride * (steps - 1), stride = -stride;
-  if (count == 64) follow<u16>(costs, paths, first, stride, steps);
-  else follow<u32>(costs, paths, first, stride, steps);
-}
-
 KERNEL along_rows(int, ARRAY(const u8, costs), ARRAY(u8, paths)) {
-  const i64 volume = (i64)costs_rows * costs_columns * costs_layers;
-  follow_both(costs, paths, volume, costs_layers, blockIdx.x * costs_columns, 1, costs_columns);
+  const i64 volume = (i64)costs_rows * costs_columns * costs_layers, back = threadIdx.x / 32;
+  const i64 first = blockIdx.x * costs_columns + back * (costs_columns - 1);
+  follow_any(costs, paths + back * volume, costs_layers, first, 1 - 2 * back, costs_columns, 0);
 }
 
-KERNEL along_columns(int, ARRAY(const u8, costs), ARRAY(u8, paths)) {
+// A block for each column of each stripe.
+KERNEL down_stripes(int, ARRAY(const u8, costs), ARRAY(u8, paths)) {
   const i64 volume = (i64)costs_rows * costs_columns * costs_layers;
-  follow_both(costs, paths + 2 * volume, volume, costs_layers, blockIdx.x, costs_columns, costs_rows);
+  const int top = blockIdx.x / costs_columns * STRIPE, begins = max(top - LEAD_IN, 0);
+  const i64 first = (i64)begins * costs_columns + blockIdx.x % costs_columns;
+  const int steps = min(top + STRIPE, costs_rows) - begins;
+  follow_any(costs, paths + 2 * volume, costs_layers, first, costs_columns, steps, top - begins);
 }
 
 KERNEL choose(int, ARRAY(const u8, paths), int count, ARRAY(int, winners), ARRAY(int, claims)) {
@@ -90,8 +104,7 @@ KERNEL choose(int, ARRAY(const u8, paths), int count, ARRAY(int, winners), ARRAY
     for (int n = 0; n < 4; n++) {
       const int d = 32 * n + lane;
       totals[n] = 1 << 30;
-      if (d < count)
-        totals[n] = (own[d] + own[volume + d] + own[2 * volume + d] + own[3 * volume + d]) * 256 + d;
+      if (d < count) totals[n] = (own[d] + own[volume + d] + own[2 * volume + d]) * 256 + d;
       best = min(best, totals[n]);
     }
     best = least_in_warp(best);
@@ -107,40 +120,72 @@ KERNEL choose(int, ARRAY(const u8, paths), int count, ARRAY(int, winners), ARRAY
   }
 }
 
-KERNEL refine(int, ARRAY(const u8, left), ARRAY(const u8, right), ARRAY(const int, winners),
-              ARRAY(const int, claims), float least_texture, ARRAY(float, disparities)) {
-  const int y = blockIdx.x, width = left_columns, area = (2 * WINDOW + 1) * (2 * WINDOW + 1);
+KERNEL find_slopes(int, ARRAY(const u8, left), ARRAY(const u8, right), ARRAY(const int, winners),
+                   ARRAY(const int, claims), ARRAY(float, terms)) {
+  const int width = left_columns, plane = left_rows * width;
   EACH(x, width) {
-    const int at = y * width + x, d = winners[at] & 255;
+    const int at = blockIdx.x * width + x, d = winners[at] & 255;
+    terms[at] = -1;
+    if (x >= width - 1 || winners[at] < 0 || x - d < 1 || abs((claims[at - d] & 255) - d) > 1) continue;
+    const int own = left[at + 1] - left[at - 1], other = right[at - d + 1] - right[at - d - 1];
+    terms[at] = d, terms[plane + at] = own + other, terms[3 * plane + at] = own - other;
+    terms[2 * plane + at] = (own + other) * d + 4 * (right[at - d] - left[at]);
+  }
+}
+
+KERNEL refine(int, ARRAY(const float, terms), ARRAY(float, disparities)) {
+  const int y = blockIdx.x, width = disparities_columns, plane = disparities_rows * width;
+  const int scale = 16 * (2 * WINDOW + 1) * (2 * WINDOW + 1);
+  EACH(x, width) {
+    const int at = y * width + x;
+    const float d = terms[at];
     disparities[at] = -1;
-    if (y < WINDOW || y >= left_rows - WINDOW || x >= width - WINDOW - 1) continue;
-    if (winners[at] < 0 || x - d <= WINDOW || abs((claims[at - d] & 255) - d) > 1) continue;
-    int slopes = 0, errors = 0, squares = 0, products = 0;
+    if (d < 0 || min(x, y) < WINDOW || y >= disparities_rows - WINDOW || x >= width - WINDOW) continue;
+    float count = 0, slopes = 0, aims = 0, squares = 0, products = 0, noise = 0;
     for (int dy = -WINDOW; dy <= WINDOW; dy++)
       for (int dx = -WINDOW; dx <= WINDOW; dx++) {
-        const u8 *own = left + at + dy * width + dx, *other = right + at + dy * width + dx - d;
-        const int slope = own[1] - own[-1] + other[1] - other[-1], error = other[0] - own[0];
-        slopes += slope, errors += error, squares += slope * slope, products += slope * error;
+        const float *own = terms + at + dy * width + dx;
+        const float slope = own[plane], aim = own[2 * plane], apart = own[3 * plane];
+        count += own[0] >= 0, slopes += slope, aims += aim;
+        squares += slope * slope, products += slope * aim, noise += apart * apart;
       }
-    const float spread = (i64)area * squares - (i64)slopes * slopes;
-    if (spread <= least_texture * (16 * area * area)) continue;
-    const float fraction = 4 * ((i64)area * products - (i64)slopes * errors) / spread;
-    disparities[at] = fmaxf(d + fminf(fmaxf(fraction, -0.75f), 0.75f), 0);
+    const float spread = count * squares - slopes * slopes;
+    const float needed = fminf(FAINT_TEXTURE * scale + OVER_NOISE * noise, CLEAR_TEXTURE * scale);
+    if (spread <= needed * count) continue;
+    const float exact = (count * products - slopes * aims) / spread;
+    disparities[at] = fabsf(exact - d) < 1 ? fmaxf(exact, 0) : d;
   }
 }
 
 KERNEL drop_specks(int, ARRAY(const float, disparities), ARRAY(float, kept)) {
   const int y = blockIdx.x, width = kept_columns;
   EACH(x, width) {
-    const float own = disparities[y * width + x];
+    const int at = y * width + x;
     int support = 0;
-    for (int row = y - 4; row <= y + 4; row += 2)
-      for (int column = x - 4; column <= x + 4; column += 2) {
-        if (row < 0 || row >= kept_rows || column < 0 || column >= width) continue;
-        const float other = disparities[row * width + column];
-        support += other >= 0 && fabsf(other - own) <= 2;
-      }
-    kept[y * width + x] = support >= MIN_SUPPORT ? own : -1;
+    if (y >= 3 && y < kept_rows - 3 && x >= 6 && x < width - 6)
+      for (int dy = -3; dy <= 3; dy += 3)
+        for (int dx = -6; dx <= 6; dx += 3) {
+          const float other = disparities[at + dy * width + dx];
+          support += other >= 0 && fabsf(other - disparities[at]) <= 2;
+        }
+    kept[at] = support >= MIN_SUPPORT ? disparities[at] : -1;
+  }
+}
+
+KERNEL fill_gaps(int, ARRAY(const float, disparities), ARRAY(float, filled)) {
+  const float *row = disparities + blockIdx.x * filled_columns;
+  EACH(x, filled_columns) {
+    float value = row[x];
+    int before = x, after = x;
+    while (before >= 0 && row[before] < 0 && x - before <= LONGEST_GAP) before--;
+    while (after < filled_columns && row[after] < 0 && after - x <= LONGEST_GAP) after++;
+    const int gap = after - before;
+    if (gap && gap <= LONGEST_GAP + 1 && before >= 0 && after < filled_columns) {
+      const float first = row[before], last = row[after];
+      if (fabsf(last - first) <= 2) value = first + (last - first) / gap * (x - before);
+      else if (gap <= SHADOW_GAP) value = fminf(first, last);
+    }
+    filled[blockIdx.x * filled_columns + x] = value;
   }
 }
 

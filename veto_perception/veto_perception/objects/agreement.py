@@ -14,8 +14,11 @@ from veto_perception.objects.placing import Sensed, Sighting
 from veto_perception.photos.photo import is_same_view
 
 VIEWS_NEEDED, VIEWS_KEPT = 3, 8
+CUT_VIEWS_NEEDED = 4
+"""Of a thing so large or so near that it is never whole in a picture."""
 MOST_MISSES = 3
-"""A candidate that is in the picture and goes unnamed this often was a mistake."""
+"""A candidate that is in the picture and goes unnamed this often was a mistake. Each further
+sighting makes up for one miss."""
 SAME_THING_M, SAME_THING_SHARE = 0.25, 0.35
 SAME_HEIGHT_M = 0.35
 MAX_CANDIDATES = 500
@@ -42,7 +45,8 @@ class Candidate:
 
     @property
     def is_agreed(self) -> bool:
-        return len(self.sightings) >= VIEWS_NEEDED and any(s.is_whole for s in self.sightings)
+        was_whole = any(each.is_whole for each in self.sightings)
+        return len(self.sightings) >= (VIEWS_NEEDED if was_whole else CUT_VIEWS_NEEDED)
 
     @property
     def middle(self) -> Floats:
@@ -59,7 +63,7 @@ class Candidate:
         return math.dist((x, y), sighting.place) / (SAME_THING_M + SAME_THING_SHARE * width)
 
     def thing(self) -> Thing:
-        views = [each for each in self.sightings if each.is_whole]
+        views = [each for each in self.sightings if each.is_whole] or self.sightings
         rows = [(each.bottom, each.top, each.width) for each in views]
         bottom, top, across = np.median(rows, axis=0).tolist()
         points = np.vstack([each.points for each in views])
@@ -88,10 +92,6 @@ class Agreement:
     def __init__(self) -> None:
         self.candidates: list[Candidate] = []
 
-    @property
-    def is_undecided(self) -> bool:
-        return any(not each.is_agreed and not each.misses for each in self.candidates)
-
     def see(self, sensed: Sensed, sightings: Sequence[Sighting]) -> list[Candidate]:
         """Takes those of one photo. Returns the agreed candidates that it has added a view to."""
         unseen, grown = list(self.candidates), []
@@ -108,6 +108,8 @@ class Agreement:
             (u,), (v,), (ahead,) = sensed.projected(candidate.middle[None])
             is_in_picture = 0.5 < ahead < 5 and 0 < u < sensed.size[0] and 0 < v < sensed.size[1]
             candidate.misses += bool(is_in_picture and not candidate.is_agreed)
-        kept = [each for each in self.candidates if each.misses < MOST_MISSES]
+        kept = [
+            each for each in self.candidates if each.misses < MOST_MISSES + len(each.sightings) - 1
+        ]
         self.candidates = kept[-MAX_CANDIDATES:]
         return [each for each in grown if each.is_agreed]

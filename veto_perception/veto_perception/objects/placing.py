@@ -16,7 +16,8 @@ FEWEST_PIXELS, FEWEST_HITS, MOST_POINTS = 20, 3, 150
 EDGE_PIXELS = 4
 MOST_NOISE_M = 0.3
 BOX_ON_FLOOR_M = 0.3
-WIDEST_M = 4.0
+NARROWEST_M, WIDEST_M = 0.28, 4.0
+"""The first is of what stands on the floor."""
 
 
 class Sighting(NamedTuple):
@@ -71,7 +72,7 @@ class Sensed:
         if np.ptp(points[:, 2]):
             # Seen from above, a box also spans the thing's depth.
             lowest, highest = np.percentile(points[:, 2], (2, 99)).tolist()
-            low, high = max(low, lowest - 0.1), min(high, highest + 0.1)
+            low, high = max(low, lowest - 0.04 * ahead), min(high, highest + 0.04 * ahead)
         if low < BOX_ON_FLOOR_M or kind.stands:
             low = 0.0
         least, most = kind.heights
@@ -79,6 +80,8 @@ class Sensed:
         if is_too_low or not 0 < high - low < most or across > WIDEST_M:
             return None
         is_whole = left > EDGE_PIXELS and right < width - EDGE_PIXELS and not is_cut_above
+        if kind.stands and is_whole and across < NARROWEST_M:
+            return None
         thinned = points[:: len(points) // MOST_POINTS + 1, :2]
         return Sighting(kind, thinned, low, high, across, is_whole, self._pose)
 

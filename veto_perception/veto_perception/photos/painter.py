@@ -130,7 +130,9 @@ class Painter:
         size = TEXELS, TEXELS
         share = np.asarray(cv2.resize(wins.astype(np.float32), size), np.float32)
         weight = np.where((pixels[..., 3] == 0) & (share > 0), np.float32(1), share)
-        pixels[..., :3] = cv2.blendLinear(new, pixels[..., :3].copy(), weight, 1 - weight)
+        pixels[:] = cv2.blendLinear(
+            cv2.cvtColor(new, cv2.COLOR_BGR2BGRA), pixels, weight, 1 - weight
+        )
         is_seen = cv2.resize((wins | (before > 0)).astype(np.float32), size) > 0.4
         pixels[..., 3] = 255 * is_seen
 

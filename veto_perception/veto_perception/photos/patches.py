@@ -42,12 +42,13 @@ class Patch:
         return not self.high
 
     @property
-    def middle(self) -> Floats:
-        return np.asarray(np.mean([self.points[0], self.points[-1]], axis=0))
+    def middle(self) -> Point:
+        (left, bottom), (right, top) = self.points[0], self.points[-1]
+        return (left + right) / 2, (bottom + top) / 2
 
     @functools.cached_property
     def block(self) -> Block:
-        x, y = np.floor(self.middle / PICTURE_BLOCK_M).astype(int).tolist()
+        x, y = (math.floor(each / PICTURE_BLOCK_M) for each in self.middle)
         return x, y, zlib.crc32(repr((self.points, self.low)).encode()) >> 1
 
     def lattice(self, count: int) -> tuple[Floats, Floats, Floats]:

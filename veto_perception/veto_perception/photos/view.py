@@ -18,6 +18,8 @@ TALLEST_M = 2.05
 THING_RADIUS_M, PERSON_RADIUS_M = 0.25, 0.55
 BEHIND_WALL_M, BEFORE_WALL_M, SIGMAS = 0.06, 0.15, 3.0
 BORDER_PIXELS = 3
+LEVEL = 0.2
+"""A camera that is tilted or rolled by more also sees what is beside it in the plan."""
 LEAST_DENSITY = 25.0
 """In pixels a metre. Less is only a smear."""
 DOUBT_S = 0.05
@@ -29,7 +31,9 @@ class View:
         """It raises FrameError."""
         self.photo, self.pixels = photo, photo.pixels()
         self._turn, self._eye = photo.pose[:3, :3], photo.pose[:3, 3]
-        x, y, _ = self._eye.tolist()
+        x, y = self._place = self._eye[:2].tolist()
+        self._level_axes = self._turn[:2, ::2].T.tolist()
+        self._slope = 1.15 * self.pixels.shape[1] / 2 / photo.camera.fx
         self._to_walls = _ranges_to_edges(building.edges_near(x, y, REACH_M) - (x, y))
         things = building.things_near(x, y, REACH_M, np.reshape(photo.hits, (-1, 2)))
         self._to_things = _ranges_to_discs(things - (x, y), THING_RADIUS_M)
@@ -43,12 +47,12 @@ class View:
 
     def may_show(self, patch: Patch) -> bool:
         """A quick look, which spares most patches the full one."""
-        offset = np.append(patch.middle, (patch.low + patch.high) / 2) - self._eye
-        across, _, ahead = (offset @ self._turn).tolist()
-        slope = self.pixels.shape[1] / 2 / self.photo.camera.fx
-        radius = 2.0 if patch.is_floor else 1.3
-        is_beside = abs(across) - ahead * slope > radius * math.hypot(1, slope)
-        return not is_beside and math.hypot(*offset[:2]) < REACH_M + radius
+        (x, y), (eye_x, eye_y) = patch.middle, self._place
+        across, ahead = (a * (x - eye_x) + b * (y - eye_y) for a, b in self._level_axes)
+        radius = 1.9 if patch.is_floor else 1.0
+        is_beside = abs(across) - ahead * self._slope > radius * math.hypot(1, self._slope)
+        is_level = abs(self._turn[2, 2]) < LEVEL and abs(self._turn[2, 0]) < LEVEL
+        return not (is_beside and is_level) and math.hypot(x - eye_x, y - eye_y) < REACH_M + radius
 
     def sharpness(self, patch: Patch, count: int) -> Singles:
         """For `count` places a side: the details a metre that it shows there, or 0 for none."""
@@ -66,7 +70,8 @@ class View:
         # One bearing spans more of a wall, the more aslant it meets it.
         slack = BEHIND_WALL_M + ranges * math.tau / BEARINGS / np.maximum(facing, 0.1)
         is_shown &= ranges < np.minimum(self._to_walls[bearings] + slack, REACH_M)
-        is_shown &= ~self._is_behind(self._to_people[bearings], ranges, rays[..., 2])
+        # Also what is before them, since it is blacked out with them when the photo is kept.
+        is_shown &= ~_is_a_person(self._to_people[bearings], rays, self._eye[2], 0.15)
         is_free = ~self._is_behind(self._to_things[bearings], ranges, rays[..., 2])
         if self._depth is not None and self._nearest is not None:
             scale = self._depth.shape[1] / width
@@ -86,7 +91,7 @@ class View:
 
     def picture_of(self, patch: Patch, count: int) -> Bytes:
         u, v, _ = self._projected(*patch.lattice(count)[:2])
-        picture = cv2.remap(self.pixels, u, v, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+        picture = cv2.remap(self.pixels, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         return np.asarray(picture, np.uint8)
 
     def _projected(self, across: Floats, down: Floats) -> tuple[Singles, Singles, Singles]:
@@ -110,13 +115,19 @@ def without_people(photo: Photo) -> Bytes | None:
     step = 8
     rows, columns = np.mgrid[0 : len(pixels) : step, 0 : pixels.shape[1] : step] + step / 2
     rays = np.dstack(((columns - cx) / fx, (rows - cy) / fy, 1 + 0 * rows)) @ photo.pose[:3, :3].T
-    ranges = np.minimum(_ranges_to_people(photo, PERSON_RADIUS_M - 0.1)[_bearing_of(rays)], 99)
-    heights = photo.pose[2, 3] + rays[..., 2] * ranges / np.hypot(rays[..., 0], rays[..., 1])
-    is_person = (ranges < 99) & (heights > 0) & (heights < TALLEST_M - 0.05)
+    ranges = _ranges_to_people(photo, PERSON_RADIUS_M - 0.1)[_bearing_of(rays)]
+    is_person = _is_a_person(ranges, rays, photo.pose[2, 3], 0.0)
     if not is_person.any():
         return None
     pixels[is_person.repeat(step, 0).repeat(step, 1)[: len(pixels), : pixels.shape[1]]] = 0
     return pixels
+
+
+def _is_a_person(ranges: Floats, rays: Floats, eye: float, margin: float) -> NDArray[np.bool_]:
+    """`ranges` are to the nearest person in each ray's bearing."""
+    slopes = rays[..., 2] / np.maximum(np.hypot(rays[..., 0], rays[..., 1]), 1e-6)
+    heights = eye + slopes * np.minimum(ranges, 99)
+    return np.asarray((ranges < 99) & (heights > -margin) & (heights < TALLEST_M + margin))
 
 
 def _bearing_of(rays: Floats) -> NDArray[np.intp]:
@@ -141,10 +152,14 @@ def _ranges_to_edges(edges: Floats) -> Floats:
 def _ranges_to_discs(middles: Floats, radius: float) -> Floats:
     middles = middles[np.hypot(*middles.T) < 2 * REACH_M]
     middles = middles[np.unique(np.floor(middles / 0.08), axis=0, return_index=True)[1]]
-    along, aside = _WAYS @ middles.T, _WAYS @ (middles[:, 1], -middles[:, 0])
-    is_hit = (along > 0) & (np.abs(aside) < radius)
-    ranges = np.maximum(np.where(is_hit, along, np.inf) - radius, 0)
-    return np.asarray(ranges.min(axis=1, initial=np.inf))
+    distances = np.hypot(*middles.T)
+    spans = np.arcsin(radius / np.maximum(distances, radius)) / math.tau * BEARINGS
+    ranges = np.full(2 * BEARINGS, np.inf)
+    firsts = (_bearing_of(middles) - spans.astype(int)) % BEARINGS
+    # The furthest first, so that nearer ones cover them.
+    for at in np.argsort(-distances).tolist():
+        ranges[firsts[at] : firsts[at] + 2 * int(spans[at]) + 1] = max(distances[at] - radius, 0)
+    return np.asarray(ranges.reshape(2, -1).min(axis=0))
 
 
 def _ranges_to_people(photo: Photo, radius: float = PERSON_RADIUS_M) -> Floats:

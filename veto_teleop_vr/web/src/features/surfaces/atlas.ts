@@ -13,7 +13,7 @@ const LEVELS = 5;
 /** The upper three quarters hold the nearest pictures whole, and the rest the others small. */
 export const SHARP = { side: 256, top: 0, count: 192 };
 export const SMALL = { side: 64, top: 3072, count: 1024 };
-export const ATLAS_BYTES = (ATLAS_SIDE ** 2 * 4 * 4) / 3;
+export const ATLAS_BYTES = Math.ceil((ATLAS_SIDE ** 2 * 4 * 4) / 3);
 
 export interface Slot {
   left: number;

@@ -3,8 +3,6 @@ import { ATLAS_SIDE, type Slot } from "./atlas";
 
 const HEAD_BYTES = 16;
 const SHAPE_BYTES = 28;
-/** Keeps a picture from taking colour from its neighbour in the atlas. */
-const INSET_TEXELS = 0.75;
 
 /** A picture on a stretch of wall, or on a square of floor. */
 export interface Patch {
@@ -47,14 +45,17 @@ export function geometryOf(
   origin: { x: number; y: number },
 ): BufferGeometry {
   const [positions, normals, uvs]: [number[], number[], number[]] = [[], [], []];
+  const slots: number[] = [];
   for (const { patch, slot } of shown) {
-    const inside = (share: number) => INSET_TEXELS + share * (slot.side - 2 * INSET_TEXELS);
+    const square = [slot.left, slot.top, slot.side].map((texels) => texels / ATLAS_SIDE);
+    const [left = 0, top = 0, side = 0] = square;
     const quad = (normal: number[], corners: number[][]) => {
       for (const index of [0, 1, 2, 0, 2, 3]) {
         const [x = 0, y = 0, z = 0, u = 0, v = 0] = corners[index] ?? [];
         positions.push(patch.x - origin.x + x, patch.y - origin.y + y, z);
         normals.push(...normal);
-        uvs.push((slot.left + inside(u)) / ATLAS_SIDE, (slot.top + inside(v)) / ATLAS_SIDE);
+        uvs.push(left + u * side, top + v * side);
+        slots.push(...square);
       }
     };
     const { offsets, low, high } = patch;
@@ -79,5 +80,6 @@ export function geometryOf(
   return new BufferGeometry()
     .setAttribute("position", new Float32BufferAttribute(positions, 3))
     .setAttribute("normal", new Float32BufferAttribute(normals, 3))
+    .setAttribute("slot", new Float32BufferAttribute(slots, 3))
     .setAttribute("uv", new Float32BufferAttribute(uvs, 2));
 }

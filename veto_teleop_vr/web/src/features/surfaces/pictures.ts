@@ -1,19 +1,22 @@
-import { BufferGeometry, CustomBlending, Mesh, ShaderMaterial } from "three";
+import { BufferGeometry, CustomBlending, Mesh, OneFactor, ShaderMaterial, ZeroFactor } from "three";
 import type { Feature, Services } from "../../core/feature";
 import { BatchLink } from "../../core/link/tiles";
 import { MODEL_HEIGHT } from "../../core/render/building";
 import type { Viewpoint } from "../../core/render/frames";
 import { LAYER } from "../../core/render/layers";
 import { type ServerEvent, type SurfaceBatch, unpackSurfaceBatch } from "../../protocol";
-import { ATLAS_BYTES, Atlas, decoded, SHARP, type Slot, SMALL } from "./atlas";
+import { ATLAS_BYTES, ATLAS_SIDE, Atlas, decoded, SHARP, type Slot, SMALL } from "./atlas";
 import { geometryOf, type Patch, patchesIn } from "./patches";
 
 // A picture is drawn where it is, but with the depth of a plane a little before it. So it covers
 // the wall, and whatever the level has guessed hangs there.
 const VERTEX = `
+  attribute vec3 slot;
   varying vec2 spot;
+  flat varying vec3 square;
   void main() {
     spot = uv;
+    square = slot;
     vec4 at = modelViewMatrix * vec4(position, 1.0);
     float away = -dot(at.xyz, normalize(normalMatrix * normal));
     float before = (normal.z > 0.5 ? 0.06 : 0.13) * length(modelViewMatrix[0].xyz);
@@ -23,8 +26,13 @@ const VERTEX = `
 const FRAGMENT = `
   uniform sampler2D atlas;
   varying vec2 spot;
+  flat varying vec3 square;
   void main() {
-    gl_FragColor = texture2D(atlas, spot);
+    // The smaller it is drawn, the further it keeps from its neighbours in the atlas.
+    vec2 across = dFdx(spot), down = dFdy(spot);
+    float inset = clamp(max(length(across), length(down)), 0.5 / ${ATLAS_SIDE}.0, square.z / 8.0);
+    vec2 inside = clamp(spot, square.xy + inset, square.xy + square.z - inset);
+    gl_FragColor = textureGrad(atlas, inside, across, down);
     gl_FragColor.a = smoothstep(0.5, 0.95, gl_FragColor.a);
     #include <colorspace_fragment>
   }`;
@@ -174,6 +182,8 @@ export class Pictures implements Feature {
       fragmentShader: FRAGMENT,
       // Blended, but among the opaque things: all that is drawn later stands before it.
       blending: CustomBlending,
+      blendSrcAlpha: ZeroFactor,
+      blendDstAlpha: OneFactor,
       depthWrite: false,
     });
     return this.atlas;
