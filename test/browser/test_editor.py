@@ -1,21 +1,19 @@
 """People furnish the scene and draw zones and goals, at a desk, together and in a headset."""
 
-import asyncio
 import base64
 import math
-from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
 import pytest
 import trimesh
 import vr_actions as vr
+from editing import Desk, nodes, with_empty_scene
 
 from veto_robit.model import model_files
 from veto_server.scene.nodes import CATALOGUE
-from veto_teleop_vr.client import connect
 from veto_teleop_vr.dialling import pair
-from veto_teleop_vr.scene_client import SceneClient, adding, removing
+from veto_teleop_vr.scene_client import SceneClient, adding
 
 ROSIE = "rosie: {model: patrolbot, driver: aria, port: sim"
 MARKUP = "<img src=x>&amp;"
@@ -60,23 +58,8 @@ def lab(start_lab, office_lab, tmp_path_factory):
 
 @pytest.fixture
 def script(lab):
-    """Runs a coroutine function as another operator. Each test starts with an empty scene."""
-
-    def run(work):
-        async def joined():
-            async with connect(lab.url) as client:
-                return await work(client)
-
-        # Playwright has this thread's event loop.
-        with ThreadPoolExecutor() as pool:
-            return pool.submit(asyncio.run, joined()).result()
-
-    async def empty(client):
-        nodes = await SceneClient(client).nodes()
-        await edit(client, [removing(node.id) for node in nodes.values() if not node.parent])
-
-    run(empty)
-    return run
+    """Each test starts with an empty scene."""
+    return with_empty_scene(lab)
 
 
 async def edit(client, changes):
@@ -88,12 +71,6 @@ def add(script, *changes):
     script(lambda client: edit(client, changes))
 
 
-def nodes(viewer):
-    """By name, once the server has answered every edit."""
-    viewer.until("!veto.editor.waiting")
-    return {node["name"]: node for node in viewer.read("veto.editor.nodes")}
-
-
 def place_of(viewer, name):
     node = nodes(viewer)[name]
     return node["x"], node["y"]
@@ -103,48 +80,6 @@ def handle(viewer, kind, index=0):
     viewer.let_pass("(veto.xrFrames || veto.frames)", 1)
     found = f"veto.editor.handles.find(h => h.kind == '{kind}' && h.index == {index})"
     return viewer.read(found)["at"]
-
-
-class Desk:
-    """A person who edits with a mouse, in a view that holds still."""
-
-    def __init__(self, viewer, view="2"):
-        self.viewer, self.page = viewer, viewer.page
-        self.mouse, self.keys = viewer.page.mouse, viewer.page.keyboard
-        viewer.pick("rosie")
-        viewer.until("veto.editor.revision !== null")
-        self.keys.press("e")
-        self.look(view)
-
-    def look(self, view):
-        self.keys.press(view)
-        self.viewer.let_pass("veto.frames", 1)
-
-    def pixel(self, x, y, z=0.0):
-        to_screen = np.reshape(self.viewer.read("veto.editor.toScreen"), (4, 4)).T
-        across, up, _, depth = to_screen @ [x, y, z, 1]
-        width, height = self.page.viewport_size.values()
-        return (1 + across / depth) * width / 2, (1 - up / depth) * height / 2
-
-    def click(self, *point):
-        self.mouse.click(*self.pixel(*point))
-
-    def hold(self, start, end):
-        self.mouse.move(*self.pixel(*start))
-        self.mouse.down()
-        self.mouse.move(*self.pixel(*end), steps=2)
-
-    def drag(self, start, end):
-        self.hold(start, end)
-        self.mouse.up()
-
-    def push(self, name):
-        self.page.locator("#editor").get_by_role("button", name=name, exact=True).click()
-
-    def type(self, label, text):
-        field = self.page.locator("#editor").get_by_label(label, exact=True)
-        field.fill(text)
-        field.press("Enter")
 
 
 def test_furniture_is_placed_changed_grouped_and_undone_and_no_robot_moves(

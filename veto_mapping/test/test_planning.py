@@ -145,3 +145,14 @@ def test_a_goal_at_the_start_and_a_robot_of_no_size():
     assert plan(hall(), WEST, WEST) == pytest.approx(np.array([WEST, WEST]))
     with pytest.raises(NoPathError, match="size"):
         Planner(hall()).plan(WEST, EAST, 0.0, math.nan)
+
+
+def test_a_path_gives_people_room_and_a_corridor_with_someone_in_it_stays_open():
+    def gap(grid, person, place):
+        path = Planner(grid).plan(WEST, EAST, HALF_WIDTH, RADIUS, people=np.array([person]))
+        return np.hypot(*(path - place).T).min()
+
+    assert gap(hall(), (5, 3, 0, 0), (5, 3)) > 0.9
+    assert gap(hall(), (5, 1.8, 0, 1.2), (5, 3)) > 0.9, "where they are about to be"
+    corridor = hall((3, 0, 7, 2.3, OCCUPIED), (3, 3.7, 7, 6, OCCUPIED))
+    assert gap(corridor, (5, 3.4, 0, 0), (5, 3.4)) < 0.9

@@ -5,6 +5,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from veto_perception.camera import Pinhole, depth_frame
+from veto_perception.photos.photo import take_photo
 
 CAMERA, WIDTH, HEIGHT = Pinhole(130.0, 130.0, 79.5, 59.5), 160, 120
 ROOM = np.array([(-2.0, -1.3, 0.0), (2.01, 1.3, 2.4)])
@@ -71,3 +72,8 @@ def write_numbered(folder):
         cv2.imwrite(f"{folder}/frame-{number:06}.color.jpg", colour)
         np.savetxt(folder / f"frame-{number:06}.pose.txt", pose)
     return folder
+
+
+def photo_at(pose, stamp=0.0, has_box=True, has_depth=True, **more):
+    depth, colour = pictures(pose, has_box)
+    return take_photo("rosie", stamp, pose, CAMERA, colour, depth if has_depth else None, **more)

@@ -49,6 +49,8 @@ def decoded(data: bytes, is_depth: bool) -> NDArray[Any]:
         with Image.open(io.BytesIO(data)) as header:
             is_small = max(header.size) <= LARGEST_SIDE
             header.verify()
+    except Image.DecompressionBombError:
+        is_small = False
     except Exception:
         raise FrameError("the picture is damaged, or no PNG or JPEG.") from None
     how = cv2.IMREAD_UNCHANGED if is_depth else cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION

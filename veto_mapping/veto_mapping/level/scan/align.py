@@ -28,6 +28,7 @@ LEAST_FIT, RIVAL_SHARE = 0.5, 0.95
 ELSEWHERE_M, ELSEWHERE_RAD = 1.0, 0.2
 NEAR_M, NEAR_RAD = 3.0, math.radians(45)
 MIN_SLICE, MAX_SLICE = 40, 3000
+NARROWEST_M = 0.8
 
 
 class Alignment(NamedTuple):
@@ -85,7 +86,8 @@ def _alignments(points: Floats, grid: Grid, up: Floats, near: Place | None) -> l
     walls = (walls - middle)[:: len(walls) // MAX_SLICE + 1]
     # Strays, such as what was seen through a window, would only make the search larger.
     walls = walls[np.hypot(*walls.T) < math.hypot(*grid.cells.shape) * grid.resolution]
-    if len(walls) < MIN_SLICE:
+    # Taken for lying on its side and in a smaller unit, a scan is a sliver that fits any wall.
+    if len(walls) < MIN_SLICE or min(cv2.minAreaRect(walls.astype(np.float32))[1]) < NARROWEST_M:
         return []
     distances = raster.distance_to(grid.occupied & raster.grown(grid.free, 1.5)) * grid.resolution
     alignments = []

@@ -1,5 +1,6 @@
 """Reads a mesh or a point cloud, as it is in its file."""
 
+import io
 import logging
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import Any
 import numpy as np
 import trimesh
 from numpy.typing import NDArray
+from trimesh.resolvers import FilePathResolver
 
 from veto_common.errors import InputError
-from veto_common.files import MEGABYTE
+from veto_common.files import MEGABYTE, read_text
 from veto_common.geometry import Floats
 
 SUFFIXES = (".glb", ".gltf", ".ply", ".obj")
@@ -50,7 +52,8 @@ def read_scan(path: Path) -> list[Piece]:
     logging.getLogger("trimesh").setLevel(logging.CRITICAL)
     kind = path.suffix.lower()[1:]
     try:
-        scene = trimesh.load_scene(path, file_type=kind, process=False)
+        source = io.StringIO(read_text(path, MAX_BYTES)) if kind == "obj" else path
+        scene = trimesh.load_scene(source, kind, FilePathResolver(str(path)), process=False)
         placed = [scene.graph[name] for name in scene.graph.nodes_geometry]
         shapes = [(matrix, scene.geometry[name]) for matrix, name in placed]
         if sum(len(shape.vertices) for _, shape in shapes) > MAX_POINTS:
