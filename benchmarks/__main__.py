@@ -23,6 +23,7 @@ BENCHMARKS = (
     "level",
     "localize",
     "navigate",
+    "perception",
     "readers",
     "reconstruct",
     "relay",

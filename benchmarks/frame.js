@@ -26,6 +26,27 @@ gl.getExtension = function (name) {
   return name === "WEBGL_multi_draw" ? null : getExtension.call(this, name);
 };
 
+// Four bytes a texel, and a third more for mipmaps.
+const textures = new Map();
+const { deleteTexture, texImage2D, texStorage2D } = gl;
+function noteTexture(context, bytes) {
+  textures.set(context.getParameter(context.TEXTURE_BINDING_2D), bytes);
+}
+gl.texStorage2D = function (target, levels, format, width, height) {
+  noteTexture(this, width * height * 4 * (levels > 1 ? 4 / 3 : 1));
+  texStorage2D.call(this, target, levels, format, width, height);
+};
+gl.texImage2D = function (...given) {
+  const { width, height } = given.length === 6 ? given[5] : { width: given[3], height: given[4] };
+  if (given[0] === this.TEXTURE_2D && !given[1]) noteTexture(this, (width * height * 16) / 3);
+  texImage2D.apply(this, given);
+};
+gl.deleteTexture = function (texture) {
+  textures.delete(texture);
+  deleteTexture.call(this, texture);
+};
+window.textureBytes = () => [...textures.values()].reduce((sum, bytes) => sum + bytes, 0);
+
 async function frames(count) {
   const end = veto.frames + count;
   while (veto.frames < end) await new Promise((resolve) => setTimeout(resolve, 10));

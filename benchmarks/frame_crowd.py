@@ -14,6 +14,7 @@ from veto_teleop_vr.client import Client, LabError, connect
 from veto_teleop_vr.scene_client import SceneClient, adding
 
 OBJECTS, ZONES, PEOPLE, SENDERS = 200, 10, 8, 2
+RECOGNISED = 100
 NEAREST_M2 = 600
 """All stands on this much floor around the robots, so that little can be culled."""
 CHANGES_AN_EDIT = 20
@@ -56,6 +57,8 @@ async def _furnish(scene: SceneClient, spots: Floats) -> None:
         *(adding("hazard", "Oil", points=SQUARE, x=x, y=y) for x, y in places[OBJECTS:-ZONES]),
         *(adding("goal", f"Goal {n}", x=x, y=y) for n, (x, y) in enumerate(places[-ZONES:])),
     ]
+    for change in changes[:RECOGNISED]:
+        change.node.status, change.node.size = "seen", [0.6, 0.6, 0.9]
     for start in range(0, len(changes), CHANGES_AN_EDIT):
         await scene.edit(*changes[start : start + CHANGES_AN_EDIT])
 

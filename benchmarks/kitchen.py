@@ -12,8 +12,8 @@ from veto_perception.camera import Pinhole
 from veto_perception.objects.agreement import Agreement
 from veto_perception.objects.detector import Detector
 from veto_perception.objects.furnisher import SEEN, Furnisher, Standing
-from veto_perception.objects.placing import Sensed
-from veto_perception.photos.photo import Shutter, take_photo
+from veto_perception.objects.placing import Sensed, Sighting
+from veto_perception.photos.photo import Photo, Shutter, take_photo
 
 CAMERA = Pinhole(585, 585, 320, 240)
 FRAME_S = 0.1
@@ -23,26 +23,51 @@ LABELS = ("Chair", -1.05, 1.65), ("Chair", -0.45, 2.0), ("Chair", -0.33, 1.1), (
 """Model-labelled, from a plan view of the depth: all the loose furniture in the pictures."""
 FOUND_M = 0.4
 
+Look = tuple[Sensed, list[Sighting]]
 
-def recognised(folder: Path, detector: Detector) -> list[Standing]:
-    """What would stand in the scene after the recording."""
-    shutter, agreement, scene = Shutter(), Agreement(), dict[str, Standing]()
-    with tempfile.TemporaryDirectory() as kept:
-        furnisher = Furnisher(Path(kept))
-        for number, path in enumerate(sorted(map(str, folder.glob("*.depth.png")))):
-            pose = levelled(np.loadtxt(path.replace("depth.png", "pose.txt")))
-            if not shutter.is_due(stamp := number * FRAME_S, pose):
-                continue
+
+def photos_in(folder: Path) -> list[Photo]:
+    """Those that a lab would take. Their stamps count from the first."""
+    shutter, photos = Shutter(), []
+    for number, path in enumerate(sorted(map(str, folder.glob("*.depth.png")))):
+        pose = levelled(np.loadtxt(path.replace("depth.png", "pose.txt")))
+        if shutter.is_due(stamp := number * FRAME_S, pose):
             colour = np.asarray(cv2.imread(path.replace("depth.png", "color.jpg")), np.uint8)
             depth = np.asarray(cv2.imread(path, cv2.IMREAD_UNCHANGED)) % 65535 / 1000
-            sensed = Sensed(take_photo("kinect", stamp, pose, CAMERA, colour, depth), (640, 480))
-            sightings = filter(None, map(sensed.sighting, detector.detect(colour)))
-            for edit in furnisher.edits(agreement.see(sensed, list(sightings)), sensed, scene):
+            photos.append(take_photo("kinect", stamp, pose, CAMERA, colour, depth))
+    return photos
+
+
+def sighted(photos: list[Photo], detector: Detector) -> list[Look]:
+    looks = []
+    for photo in photos:
+        sensed, detections = Sensed(photo, (640, 480)), detector.detect(photo.pixels())
+        looks.append((sensed, list(filter(None, map(sensed.sighting, detections)))))
+    return looks
+
+
+def recognised(looks: list[Look]) -> list[Standing]:
+    """What would stand in the scene after the recording."""
+    agreement, scene = Agreement(), dict[str, Standing]()
+    with tempfile.TemporaryDirectory() as kept:
+        furnisher = Furnisher(Path(kept))
+        for sensed, sightings in looks:
+            for edit in furnisher.edits(agreement.see(sensed, sightings), sensed, scene):
                 scene.pop(edit.id, None)
                 if thing := edit.thing:
                     scene[edit.id] = Standing(edit.name, thing.kind.asset, SEEN, *thing[1:])
                 furnisher.done(edit)
     return list(scene.values())
+
+
+def first_sight(looks: list[Look], name: str, x: float, y: float) -> float | None:
+    """The stamp of the first photo in which the detector names it."""
+    for sensed, sightings in looks:
+        for each in sightings:
+            is_near = math.dist(each.place, (x, y)) < FOUND_M + each.width / 3
+            if is_near and name.startswith(each.kind.name):
+                return sensed.photo.stamp
+    return None
 
 
 def levelled(pose: Floats) -> Floats:

@@ -11,7 +11,9 @@ import bisect
 import contextlib
 import math
 import struct
+import tempfile
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +25,7 @@ from benchmarks.port_tap import PortTap
 from benchmarks.running_lab import free_port, helper, started, until_served, use_own_domain
 from veto_bringup.demos import DEMO_LAB
 from veto_bringup.lab.load import load_lab
+from veto_bringup.process import Process
 from veto_bringup.run.announce import wait_until_ready
 from veto_bringup.run.prepare import prepare
 from veto_common.errors import VetoError
@@ -39,9 +42,12 @@ ROBOTS = DRIVEN, _ = ["rosie", "piper"]
 Sent = list[tuple[float, int]]
 
 
-def run(options: Options) -> list[Figure]:
+def run(options: Options, beside: Sequence[Process] = ()) -> list[Figure]:
+    """`beside` are further nodes for the lab."""
     use_own_domain()
-    ours, bare = asyncio.run(_delays(options.runs or COMMANDS))
+    # A live lab saves its map in the current folder.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        ours, bare = asyncio.run(_delays(options.runs or COMMANDS, beside))
     (median, p99), (bare_median, bare_p99) = (
         np.percentile(each, [50, 99], method="higher").tolist() for each in (ours, bare)
     )
@@ -51,7 +57,7 @@ def run(options: Options) -> list[Figure]:
     ]
 
 
-async def _delays(count: int) -> list[list[float]]:
+async def _delays(count: int, beside: Sequence[Process]) -> list[list[float]]:
     tap, bare_tap, port = PortTap(), PortTap(), free_port()
     with prepare(replace(load_lab(DEMO_LAB, live=True), port=0, people=0)) as plan:
         url = (plan.folder / "url").read_text()
@@ -59,7 +65,7 @@ async def _delays(count: int) -> list[list[float]]:
             await tap.put_before(p) if p.label == DRIVEN else p for p in plan.processes if p.is_node
         ]
         with (
-            started(replace(plan, processes=tuple(nodes))),
+            started(replace(plan, processes=(*nodes, *beside))),
             helper("forwarder", "socket", port, 0),
             helper("forwarder", "robot", await bare_tap.listen()),
             helper("heavy_topics"),

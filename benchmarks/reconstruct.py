@@ -20,14 +20,17 @@ from benchmarks.open3d_peer import CAMERA, FAR_M, Peer, Recorded
 from veto_common.errors import VetoError
 from veto_perception.backend import Backend
 from veto_perception.camera import Pinhole, depth_frame
+from veto_perception.camera_setup import DEFAULT_VOXEL_M
 from veto_perception.cuda.backend import NoGpuError
 from veto_perception.cuda.emulator import open_emulator
 from veto_perception.devices import choose_backend
+from veto_perception.live import LiveSurface
 from veto_perception.odometry import FINEST_WIDTH, Odometer
 from veto_perception.stereo import Matcher
 from veto_perception.volume import Volume, joined
 
-VOXEL_M, GPU_VOXEL_M, MEMORY_BYTES = 0.02, 0.05, 200_000_000
+VOXEL_M, MEMORY_BYTES = 0.02, 200_000_000
+FRAME_MS = 1000 / 30
 PASSES = 3
 SHRINKING = 640 // FINEST_WIDTH
 Outcome = TypeVar("Outcome")
@@ -40,15 +43,48 @@ def run(options: Options) -> list[Figure]:
         *_odometry(cpu, [_shrunk(frame) for frame in frames], CAMERA.shrunk(SHRINKING)),
         *_odometry(cpu, frames, CAMERA),
         *_stereo(cpu, "CPU"),
+        Figure("Cameras tracked, fused and meshed at 30 Hz, CPU", _cameras(cpu, frames)),
     ]
     try:
         gpu = choose_backend("cuda")
     except NoGpuError as error:
         print(f"veto: no GPU figure is timed: {error}", file=sys.stderr)
         return [*figures, *_stereo(open_emulator(), "emulated CUDA")]
-    each = _timed(lambda: _fused(gpu, frames, GPU_VOXEL_M))[0] / len(frames)
-    fusion = Figure(f"Fusion, 5 cm, {gpu.name}, ms a frame", each, None, "<= 0.5", each <= 0.5)
-    return [*figures, *_stereo(gpu, "GPU"), fusion]
+    fusion, odometry = (
+        _timed(work)[0] / len(frames)
+        for work in (lambda: _fused(gpu, frames, VOXEL_M), lambda: _tracked(gpu, frames, CAMERA))
+    )
+    cameras = _cameras(gpu, frames)
+    return [
+        *figures,
+        *_stereo(gpu, "GPU"),
+        Figure(f"Fusion, 2 cm, {gpu.name}, ms a frame", fusion, None, "<= 0.3", fusion <= 0.3),
+        Figure("Odometry, GPU, ms a frame", odometry, None, "<= 1", odometry <= 1),
+        Figure(
+            "Cameras tracked, fused and meshed at 30 Hz, GPU", cameras, None, "16", cameras >= 16
+        ),
+    ]
+
+
+def _cameras(backend: Backend, frames: list[Recorded]) -> float:
+    """How many would fit into the time between two frames, at a lab's defaults."""
+
+    def work() -> None:
+        odometer = Odometer(backend, frames[0].pose)
+        surface = LiveSurface(backend, DEFAULT_VOXEL_M, MEMORY_BYTES, keeps_photos=False)
+        for depth, colour, _ in frames:
+            frame = depth_frame(backend, depth, colour, CAMERA)
+            surface.add("", 0.0, frame, odometer.track(frame).pose)
+            surface.step()
+
+    return FRAME_MS * len(frames) / _timed(work)[0]
+
+
+def _tracked(
+    backend: Backend, frames: list[Recorded], camera: Pinhole, width: int = FINEST_WIDTH
+) -> list[Any]:
+    odometer = Odometer(backend, frames[0].pose, width)
+    return [odometer.track(depth_frame(backend, *each[:2], camera)).pose for each in frames]
 
 
 def _read(folder: Path) -> list[Recorded]:
@@ -93,7 +129,7 @@ def _fusion(backend: Backend, peer: Peer, frames: list[Recorded]) -> list[Figure
     ]
     ours, theirs = ours / len(frames), theirs / len(frames)
     return [
-        Figure("Fusion, 2 cm, CPU, ms a frame", ours, theirs, "no slower", ours <= theirs),
+        Figure("Fusion, 2 cm, CPU, ms a frame", ours, theirs, "0.3 of it", ours <= 0.3 * theirs),
         Figure(
             "Our surface within a voxel of Open3D's, %", shares[0], None, ">= 95", shares[0] >= 95
         ),
@@ -119,8 +155,7 @@ def _odometry(backend: Backend, frames: list[Recorded], camera: Pinhole) -> list
     peer, width = Peer(frames, camera), frames[0].depth.shape[1]
 
     def track() -> list[Any]:
-        odometer = Odometer(backend, frames[0].pose, width)
-        return [odometer.track(depth_frame(backend, *each[:2], camera)).pose for each in frames]
+        return _tracked(backend, frames, camera, width)
 
     given, scores = np.array([each.pose[:3, 3] for each in frames]), []
     for milliseconds, poses in (_timed(track), _timed(peer.track)):
@@ -133,7 +168,8 @@ def _odometry(backend: Backend, frames: list[Recorded], camera: Pinhole) -> list
 
 
 def _stereo(backend: Backend, where: str) -> list[Figure]:
-    """The motorcycle at its own size, of 741 x 500. SGBM is in its quickest mode."""
+    """Errors are of the whole motorcycle, and times of 640 x 480 pixels of it. SGBM is in its
+    quickest mode."""
     *eyes, truth = samples.stereo_motorcycle()
     left, right = (np.asarray(cv2.cvtColor(eye, cv2.COLOR_RGB2GRAY), np.uint8) for eye in eyes)
     sgbm = cv2.StereoSGBM.create(
@@ -141,24 +177,23 @@ def _stereo(backend: Backend, where: str) -> list[Figure]:
     )
     matcher, is_emulated = Matcher(backend), "emulated" in where
 
-    def match() -> Any:
-        return backend.download(matcher.match(left, right, 64))
+    def match(one: Any, other: Any) -> Any:
+        return backend.download(matcher.match(one, other, 64))
 
     def errors(found: Any) -> tuple[float, float]:
         is_off, is_known = (np.abs(found - truth) > 2) | (found < 0), np.isfinite(truth)
         return 100 * is_off[is_known].mean(), 100 * is_off[is_known & (found >= 0)].mean()
 
-    (ours, own), (theirs, other) = (
-        _timed(match, 1 if is_emulated else 10),
-        _timed(lambda: sgbm.compute(left, right), 10),
-    )
+    own, other = match(left, right), sgbm.compute(left, right)
     kinds = ("off by over 2 or unmatched", "off by over 2, of those matched")
     figures = [
         Figure(f"Stereo, {where}, % {kind}", bad, peer, "no more", bool(bad <= peer))
         for kind, bad, peer in zip(kinds, errors(own), errors(other / 16), strict=True)
     ]
-    if where == "GPU":
-        figures.append(Figure("Stereo, GPU, ms", ours, theirs, "a tenth", ours <= theirs / 10))
-    elif not is_emulated:
-        figures.append(Figure("Stereo, CPU, ms", ours, theirs))
-    return figures
+    if is_emulated:
+        return figures
+    left, right = (eye[:480, :640].copy() for eye in (left, right))
+    ours = _timed(lambda: match(left, right), 20)[0]
+    theirs = _timed(lambda: sgbm.compute(left, right), 20)[0]
+    target, most = ("<= 1", 1.0) if where == "GPU" else ("0.6 of it", 0.6 * theirs)
+    return [*figures, Figure(f"Stereo, {where}, ms", ours, theirs, target, ours <= most)]

@@ -33,7 +33,7 @@ def script(lab):
 
 
 def is_taken(lab, x, y):
-    around = (x, y) + np.reshape(np.meshgrid(*[np.linspace(-0.3, 0.3, 25)] * 2), (2, -1)).T
+    around = np.add(np.mgrid[-0.3:0.3:25j, -0.3:0.3:25j].reshape(2, -1).T, (x, y))
     return grid_from(lab.newest(topics.MAP)).values_at(around).max() > 50
 
 

@@ -107,7 +107,7 @@ def test_a_room_that_fits_twice_needs_a_hint(tmp_path):
 
 def test_another_building_is_refused(tmp_path, office):
     mesh_of(edges_of([shapely.Point(0, 0).buffer(5)])[0], (-5, -5, 5, 5)).export(tmp_path / "a.ply")
-    with pytest.raises(InputError, match="a.ply: it does not fit the map"):
+    with pytest.raises(InputError, match=r"a\.ply: it does not fit the map"):
         parts.load_scan(tmp_path / "a.ply", office.grid)
 
 

@@ -35,7 +35,8 @@ from veto_perception.objects.people import CameraPeople
 from veto_perception.objects.placing import Sensed
 from veto_perception.photos.photo import Photo, is_same_view, photo_from
 
-NICENESS = 15
+NICENESS = 5
+"""At 15, a machine that is otherwise busy leaves it too little to name anything in time."""
 PERIOD_S = 0.1
 OPERATOR = {"operator_id": "recogniser", "operator_name": "The recogniser"}
 SURE_OF_A_PERSON = 0.9
@@ -58,7 +59,7 @@ class Recogniser(VetoNode):
         os.nice(NICENESS)
         self._state, self._problem, self._detections = f"Loading {source}", "", 0
         self._edit_problem = ""
-        self._is_ready = False
+        self._is_ready, self._detecting = False, threading.Lock()
         self._furnisher: Furnisher | None = None
         self._agreement = Agreement()
         self._people = defaultdict[str, CameraPeople](CameraPeople)
@@ -82,6 +83,10 @@ class Recogniser(VetoNode):
             return Health(Level.ERROR if self._problem else Level.WARN, problem, values)
         return Health(Level.OK, self._state, values)
 
+    def close(self) -> None:
+        """A process that ends in the middle of ONNX Runtime's work aborts."""
+        self._detecting.acquire()
+
     def _work(self, source: str, folder: Path) -> None:
         """On a thread of its own."""
 
@@ -90,7 +95,9 @@ class Recogniser(VetoNode):
 
         try:
             self._furnisher = Furnisher(folder)
-            detector = Detector(files_of(source, report))
+            files = files_of(source, report)
+            with self._detecting:
+                detector = Detector(files)
         except VetoError as error:
             self._problem = f"No objects are recognised: {error}"
             self.log.error(self._problem)
@@ -99,8 +106,9 @@ class Recogniser(VetoNode):
         while True:
             photo = self._asked.get()
             try:
-                pixels = photo.pixels()
-                self._answers.put(Answer(photo, pixels, detector.detect(pixels)))
+                with self._detecting:
+                    pixels = photo.pixels()
+                    self._answers.put(Answer(photo, pixels, detector.detect(pixels)))
             except FrameError:
                 self._answers.put(None)
 

@@ -43,6 +43,7 @@ function snapshot(app: App) {
     triangles: info.render.triangles,
     resolution: [domElement.width, domElement.height],
     levelLoaded: scenery.level.loaded,
+    hasScan: !!scenery.level.getObjectByName("scan"),
     tiles: { shown: live.size, swaps: live.swaps, rises: live.rises, bytes: live.link.bytes },
     rooms: lab.rooms.map((room) => room.name),
     roomLabels: scenery.rooms.drawn,

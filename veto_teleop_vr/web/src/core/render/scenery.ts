@@ -65,7 +65,7 @@ export class Scenery extends Group implements LinkListener {
     );
     const { movers } = lab;
     this.tracks.update(movers, viewpoint);
-    this.walkers.update(movers);
+    this.walkers.update(movers, viewpoint.position);
     this.spheres.update(lab, selected, viewpoint);
     this.rays.update(showsRays ? selected?.readings : undefined);
   }

@@ -6,6 +6,7 @@ import {
   Scene,
   WebGLRenderer,
 } from "three";
+import { Budget } from "./budget";
 import { UP } from "./frames";
 import { Pacer, type Quality } from "./quality";
 
@@ -53,6 +54,7 @@ export class Viewport {
   readonly scene = new Scene();
   readonly camera = new PerspectiveCamera();
   readonly pacer: Pacer;
+  readonly budget = new Budget();
   frames = 0;
   private resized = true;
   private fittedPixels = 0;
@@ -101,6 +103,9 @@ export class Viewport {
 
   draw(): void {
     this.renderer.render(this.scene, this.camera);
+    if (this.renderer.xr.isPresenting)
+      this.budget.note(this.renderer.info.render, performance.now());
+    else this.budget.lift();
     this.frames++;
   }
 }

@@ -12,6 +12,7 @@ import { MixedInstances } from "./instances";
 import { LAYER } from "./layers";
 
 const STRIDE_M = 1.4;
+const [BODY_M, HEADROOM_M] = [0.45, 2.2];
 const POSES = 12;
 const FADES = 6;
 const WALKING_M_S = 0.25;
@@ -28,7 +29,7 @@ export class Walkers extends MixedInstances {
     super(new MeshLambertMaterial({ transparent: true, emissive: 0x200818 }), LAYER.rays);
   }
 
-  update(movers: Mover[]): void {
+  update(movers: Mover[], eye: { x: number; y: number; z: number }): void {
     const before = this.walks;
     this.walks = new Map();
     this.begin();
@@ -37,6 +38,8 @@ export class Walkers extends MixedInstances {
       const last = before.get(person);
       const metres = last ? last.metres + Math.hypot(x - last.x, y - last.y) : 0;
       this.walks.set(person, { x, y, metres });
+      // From inside a figure, one would see nothing else.
+      if (Math.hypot(x - eye.x, y - eye.y) < BODY_M && eye.z < HEADROOM_M) continue;
       const pose = speed < WALKING_M_S ? 0 : Math.round((metres / STRIDE_M) * POSES) % POSES;
       const fade = Math.min(Math.floor(faded * FADES), FADES - 1);
       this.put(this.figure(fade ? 0 : pose, fade), { x, y, z: 0, yaw: heading }, 1);

@@ -90,9 +90,11 @@ export class Displays implements Feature {
   }
 
   update(viewpoint: Viewpoint): void {
-    if (this.isOutdated) {
+    const { share } = this.services.viewport.budget;
+    if (this.isOutdated || share !== this.shapes.share) {
       this.isOutdated = false;
-      this.shapes.show(this.displays.flatMap(({ drawing }) => drawing ?? []));
+      const drawings = this.displays.flatMap(({ drawing }) => drawing ?? []);
+      this.shapes.show(drawings, share);
       this.overlays.show(this.displays);
     }
     this.overlays.update(viewpoint);

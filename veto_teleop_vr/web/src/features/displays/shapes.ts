@@ -83,6 +83,8 @@ export class Shapes extends Group {
   drawn = { solids: 0, triangles: 0, points: 0 };
   /** Some are left out, since there are more than a frame has room for. */
   isThinned = false;
+  /** Of the most triangles, what a busy frame has left. */
+  share = 1;
   private readonly solidMaterial = material("SOLIDS");
   private readonly solids = SHAPES.map(() => new Mesh(new BufferGeometry(), this.solidMaterial));
   private readonly triangles = new Mesh(new BufferGeometry(), material("TRIANGLES"));
@@ -96,14 +98,15 @@ export class Shapes extends Group {
     }
   }
 
-  show(drawings: DisplayDrawing[]): void {
+  show(drawings: DisplayDrawing[], share = 1): void {
     this.isThinned = false;
+    this.share = share;
     const solids = this.showSolids(drawings.flatMap((drawing) => drawing.solids));
     const triangles = drawings.map((drawing) => drawing.triangles);
     const points = drawings.map((drawing) => drawing.points);
     this.drawn = {
       solids,
-      triangles: this.showVertices(this.triangles, triangles, 3, MOST.triangles),
+      triangles: this.showVertices(this.triangles, triangles, 3, MOST.triangles * share),
       points: this.showVertices(this.points, points, 1, MOST.points),
     };
   }
@@ -112,9 +115,10 @@ export class Shapes extends Group {
     const costs = [0, 1, 2].map((detail) =>
       sum(all.map((each) => countOf(each, 1) * trianglesOf(DETAILS[each.shape][detail]))),
     );
-    const fitting = costs.findIndex((cost) => cost <= MOST.solidTriangles);
+    const most = MOST.solidTriangles * this.share;
+    const fitting = costs.findIndex((cost) => cost <= most);
     const detail = fitting < 0 ? costs.length - 1 : fitting;
-    const every = this.thinning(costs[detail] ?? 0, MOST.solidTriangles);
+    const every = this.thinning(costs[detail] ?? 0, most);
     let drawn = 0;
     for (const [index, name] of SHAPES.entries()) {
       const own = all.filter(({ shape }) => shape === name);

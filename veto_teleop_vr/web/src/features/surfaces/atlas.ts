@@ -72,11 +72,15 @@ export class Atlas extends DataTexture {
 
 /** A picture at this size and at each smaller one. The browser does it off the page's thread. */
 export async function decoded(picture: Blob, side: number): Promise<ImageBitmap[]> {
-  const levels: ImageBitmap[] = [];
-  for (let level = 0; level < LEVELS; level++) {
+  const resized = (source: ImageBitmapSource, level: number) => {
     const size = { resizeWidth: side >> level, resizeHeight: side >> level };
-    const how = { resizeQuality: "medium", premultiplyAlpha: "none" } as const;
-    levels.push(await createImageBitmap(levels.at(-1) ?? picture, { ...size, ...how }));
-  }
-  return levels;
+    return createImageBitmap(source, {
+      ...size,
+      resizeQuality: "medium",
+      premultiplyAlpha: "none",
+    });
+  };
+  const whole = await resized(picture, 0);
+  const smaller = Array.from({ length: LEVELS - 1 }, (_, level) => resized(whole, level + 1));
+  return [whole, ...(await Promise.all(smaller))];
 }

@@ -100,7 +100,7 @@ export class Column extends Mesh {
   }
 }
 
-/** What the rest of a VR frame leaves of its budget. The nearest are drawn. */
+/** What the rest of a usual VR frame leaves of its budget. The nearest are drawn. */
 const MOST = { columns: 14, triangles: 110_000, millisecondsAFrame: 2 };
 
 /** What the robots' cameras have seen: coloured surface, and pictures on walls and floor. */
@@ -184,10 +184,12 @@ export class Surfaces implements Feature {
     if (!outdated.size) this.onRebuilt?.();
     const distance = ({ position: at, side }: Column) =>
       Math.hypot(at.x + side / 2 - x, at.y + side / 2 - y);
-    let { columns, triangles } = MOST;
+    const { share } = this.services.viewport.budget;
+    let [columns, triangles] = [MOST.columns * share, MOST.triangles * share];
     for (const column of [...this.columns.values()].sort((a, b) => distance(a) - distance(b))) {
+      // The nearest is drawn whatever it costs, since it is what the robot is about to meet.
+      column.visible = this.isWanted && column.triangles > 0 && triangles > 0 && columns-- > 0;
       triangles -= column.triangles;
-      column.visible = this.isWanted && column.triangles > 0 && triangles >= 0 && columns-- > 0;
     }
   }
 
