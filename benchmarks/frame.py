@@ -32,7 +32,7 @@ ROBOTS, ROBOTS_NICENESS = 10, 5
 MAX_CALLS, MAX_TRIANGLES, MAX_KB, MAX_TEXTURE_MB = 100, 300_000, 1500, 256
 VIEWS = ("Beside the robot", "Ride the robot", "Table-top model")
 IWER = Path(__file__).parents[1] / "veto_teleop_vr/web/node_modules/iwer/build/iwer.min.js"
-TIMEOUT_S = 120
+TIMEOUT_S, PINCHES = 120, 4
 LOADED = """performance.getEntries()
     .filter(file => file.encodedBodySize && !file.name.includes('.glb'))
     .map(file => [file.transferSize, file.decodedBodySize])"""
@@ -129,13 +129,20 @@ def _at_most(name: str, value: float, baseline: float, most: int) -> Figure:
 
 async def _load(page: Page, view: str) -> Load:
     """Choosing a view closes the menu."""
-    if not await page.evaluate("veto.menu.open"):
-        await page.evaluate("choose('dock', 'Menu')")
-    for board, label in (("menu", "View"), ("menu", view), ("dock", "Menu")):
-        await page.evaluate("([board, label]) => choose(board, label)", [board, label])
-    await _until(page, "veto.menu.open")
+    await _choose(page, "dock", "Menu", "veto.menu.open")
+    await _choose(page, "menu", "View", f"veto.menu.items.some(item => item.label == '{view}')")
+    await _choose(page, "menu", view, "!veto.menu.open")
+    await _choose(page, "dock", "Menu", "veto.menu.open")
     most = await page.evaluate("busiestFrame()")
     return Load(most["calls"], most["triangles"] / 2)
+
+
+async def _choose(page: Page, board: str, label: str, outcome: str) -> None:
+    """A busy page may miss a pinch."""
+    for _ in range(PINCHES):
+        if not await page.evaluate(outcome):
+            await page.evaluate("([board, label]) => choose(board, label)", [board, label])
+    await _until(page, outcome)
 
 
 async def _until(page: Page, condition: str) -> None:

@@ -1,20 +1,16 @@
 """A recognised object stands in the level, and an operator confirms, renames and visits it."""
 
 import array
-import sys
 import time
-from pathlib import Path
 
+import camera_scenes as scenes
 import pytest
 from editing import Desk, as_operator, nodes
+from made_detector import write_detector
 
 from veto_common.geometry import Pose
 from veto_common.ros import topics
 from veto_perception.photos.photo import encoded
-
-sys.path.append(str(Path(__file__).parents[2] / "veto_perception" / "test"))
-import camera_scenes as scenes
-from made_detector import write_detector
 
 ROSIE = "rosie: {model: patrolbot, driver: aria, port: sim"
 LOBBY = Pose(5.0, 5.2)

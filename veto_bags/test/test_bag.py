@@ -165,8 +165,8 @@ def test_damage_loses_messages_but_invents_none(whole, place, junk, is_cut):
 
 
 def test_a_newer_bag_is_refused(whole, tmp_path):
-    (tmp_path / "new.mcap").write_bytes(whole[0].read_bytes().replace(b"veto bag 2", b"veto bag 3"))
-    with pytest.raises(InputError, match=r"version 3.*upgrade"):
+    (tmp_path / "new.mcap").write_bytes(whole[0].read_bytes().replace(b"veto bag 3", b"veto bag 4"))
+    with pytest.raises(InputError, match=r"version 4.*upgrade"):
         Bag(tmp_path)
 
 

@@ -21,7 +21,7 @@ def test_json_level_and_room_labels(tmp_path):
     save_nav2(tmp_path, image, free_thresh=0.25)
     result = veto_level(tmp_path, "floor.yaml", "-o", "out.glb", "--rooms", "rooms.png", "--json")
     report = json.loads(result.stdout)
-    assert set(report) == {"walls", "rooms", "triangles", "bounds"}
+    assert set(report) == {"walls", "rooms", "triangles", "pictures", "bounds"}
     assert np.allclose(report["bounds"], (1, 1, 11, 11), atol=0.25)
     nodes = read_nodes((tmp_path / "out.glb").read_bytes())
     assert report["triangles"] == sum(map(len, nodes.values()))

@@ -18,7 +18,7 @@ from veto_server.scene.nodes import Node
 from veto_server.scene.store import Store
 
 main = pytest.importorskip("veto_bringup.cli.main").main
-map_output = pytest.importorskip("veto_bringup.cli.map")
+map_output = pytest.importorskip("veto_bringup.cli.map_folder")
 
 FILES = {"map.yaml", "map.pgm", "map.map", "level.glb", "trajectory.txt"}
 START = ["--start", *map(str, truth(0))]

@@ -160,3 +160,13 @@ def test_a_model_is_downloaded_by_name_with_its_progress_and_then_needs_no_hub(t
     assert "the hub has no model 'lab/blue'" in missing.stderr
     assert fetch("lab/red").stdout == "model.onnx\n"
     assert "lab/green cannot be downloaded" in fetch("lab/green").stderr
+
+
+def test_the_runtime_makes_no_identifier_for_reports_to_its_makers(tmp_path):
+    script = "import sys; from veto_perception.objects import detector, hub\n"
+    script += "detector.Detector(hub.files_of(sys.argv[1]))"
+    (home := tmp_path / "home").mkdir()
+    own = {"HOME": str(home), "XDG_CACHE_HOME": str(home), "ORT_DISABLE_TELEMETRY": "0"}
+    command = sys.executable, "-c", script, write_detector(tmp_path / "model")
+    subprocess.run(command, env=os.environ | own, check=True)
+    assert list(home.iterdir()) == []

@@ -109,7 +109,6 @@ def _read(path: Path, kind: type[Settings]) -> Settings:
 
 
 def _options() -> Any:
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = min(max(len(os.sched_getaffinity(0)) // 2, 1), MOST_THREADS)
     # Idle threads would spin on the robots' cores.

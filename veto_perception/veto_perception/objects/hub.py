@@ -1,6 +1,7 @@
 """Finds a detector's files: in the user's folder, or on the Hugging Face hub."""
 
 import contextlib
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -30,6 +31,7 @@ def files_of(source: str, report: Report = lambda _: None) -> ModelFiles:
     if Path(source).is_absolute():
         return _files_in(Path(source))
     # Only here, since the lab file's reader needs this module too, and these are slow to load.
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import huggingface_hub as hub
     from huggingface_hub import errors
 
