@@ -62,7 +62,8 @@ def test_poses_and_scales_are_relative_to_parents(editor):
     [
         (add("room"), "id 'room' already"),
         (add("a b"), "letters, digits"),
-        (add("a", "wall"), "unknown kind"),
+        (add("a", "moat"), "unknown kind"),
+        (add("a", "wall"), "needs 2 ends"),
         (add("a", parent="nowhere"), "id 'nowhere', is not"),
         (add("a", name="x" * 65), "at most 64"),
         (add("a", name="two\nlines"), "line breaks"),

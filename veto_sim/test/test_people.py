@@ -17,6 +17,7 @@ from veto_sim.noise import EXACT
 from veto_sim.people.crowd import TouchCounter
 from veto_sim.people.person import RADIUS_M
 from veto_sim.simulation import Simulation
+from veto_sim.world import HIP_M, LEG_RADIUS_M
 
 MODEL = load_model("patrolbot")
 ORIGIN = Pose(-0.05, -0.05)
@@ -116,11 +117,12 @@ def facing_a_person(room):
     return simulation, body, person.hull
 
 
-def test_laser_and_sonar_see_them(facing_a_person):
+def test_laser_and_sonar_see_their_legs(facing_a_person):
     _, body, person = facing_a_person
-    assert min(body.sensors.laser(np.array([0.0]))) == pytest.approx(
-        1.5 - RADIUS_M - MODEL.laser.mount.x, abs=0.01
-    )
+    ahead = 1.5 - MODEL.laser.mount.x
+    left, between, right = body.sensors.laser(np.array([HIP_M, 0.0, -HIP_M]) / ahead)
+    assert (left, right) == pytest.approx([ahead - LEG_RADIUS_M] * 2, abs=0.02)
+    assert between > 5
     heard = body.sensors.sonar()
     person.remove()
     (changed,) = np.nonzero(heard < body.sensors.sonar())

@@ -65,6 +65,7 @@ class World:
 
     def remove_row(self, index: int) -> None:
         """The other rows keep their indexes."""
+        self.strides.pop(index, None)
         if index == len(self.boxes) - 1:
             self.boxes = self.boxes[:-1].copy()
         else:

@@ -9,14 +9,18 @@ def block(x, fill=1, vertices=5000):
     return HEAD.pack(x, 0, 0, vertices, 0) + bytes([fill]) * 6 * vertices
 
 
+def update(cache, epoch, sequence, voxel, blocks):
+    return cache.update(epoch, sequence, voxel, dict(split_blocks(blocks)))
+
+
 def test_a_slow_client_gets_the_newest_and_nearest_first():
     cache = SurfaceCache()
-    cache.update(7, 0, 0.04, block(0) + block(80) + block(160))
+    update(cache, 7, 0, 0.04, block(0) + block(80) + block(160))
     cache.feeds.add(feed := SurfaceFeed(cache))
-    cache.update(7, 1, 0.04, block(160, 2))
+    update(cache, 7, 1, 0.04, block(160, 2))
     first = feed.next_batch(60, 0)
     assert (first.afresh, first.blocks, first.waiting) == (True, block(160, 2) + block(80), 1)
-    cache.update(7, 2, 0.04, block(80, vertices=0))
+    update(cache, 7, 2, 0.04, block(80, vertices=0))
     assert feed.next_batch(0, 0).blocks == block(0) + block(80, vertices=0)
     assert feed.next_batch(0, 0) is None
 
@@ -24,7 +28,7 @@ def test_a_slow_client_gets_the_newest_and_nearest_first():
 def test_after_a_gap_it_waits_for_a_new_epoch():
     cache = SurfaceCache()
     taken = [
-        cache.update(*at, 0.04, block(at[1])) for at in ((7, 4), (8, 0), (8, 2), (9, 0), (9, 1))
+        update(cache, *at, 0.04, block(at[1])) for at in ((7, 4), (8, 0), (8, 2), (9, 0), (9, 1))
     ]
     assert (taken, list(cache.blocks)) == ([False, True, False, True, True], [(0, 0, 0), (1, 0, 0)])
 
